@@ -160,3 +160,32 @@ def test_sorting_is_stable_for_any_spread_of_keys(compiled_target, shape):
         want = np.sort(a, kind="stable"), np.argsort(a, axis=0, kind="stable")
         for got, wanted in zip(in_order.using(target=compiled_target)(a), want, strict=True):
             assert_same_bits(got, wanted)
+
+
+def test_a_long_chain_of_complex_statements_stays_small(isobit):
+    steps = "    z = z * z + c\n" * 24
+    source = isobit.source(f"@ib.kernel\ndef orbit(c: ib.c128[n]):\n    z = c\n{steps}    return z\n")
+    assert isobit.command("emit", source, "--ir", after="fuse").stdout.count("\n") in range(24, 2000)
+
+
+@pytest.mark.on_devices
+def test_complex_additions_may_collide(target):
+    def histogram(z, cells):
+        sums = np.zeros(3, np.complex64)
+        for i in ib.grid(len(z)):
+            sums[cells[i]] += z[i]
+            sums[0] -= z[i].real
+        return sums
+
+    rng = np.random.default_rng(3)
+    z, cells = rng.standard_normal(200).view(complex), rng.integers(0, 3, 100)
+    assert_same_bits(ib.kernel(histogram).using(target=target)(z, cells).view("f4"), histogram(z, cells).view("f4"))
+
+
+def test_only_a_product_that_is_written_in_place_fuses():
+    def forms(a, c):
+        return a * a - c, np.asarray(a * a) - c, (a * a,)[0] - c
+
+    a = np.array([1 + 2.0**-30])
+    got = ib.kernel(forms, fp="contract")(a, a * a)
+    assert_same_bits(np.concatenate(got), np.array([2.0**-60, 0, 0]))

@@ -73,7 +73,7 @@ def library(tmp_path_factory):
     return isobit.folder / "made/here/libchecked.so"
 
 
-def call(library, *values):
+def call(library, *values, name="checked"):
     """The status and the message."""
 
     def passed(value):
@@ -82,7 +82,7 @@ def call(library, *values):
         return None if value is None else ctypes.c_int64(value)
 
     error = Error()
-    return ctypes.CDLL(str(library)).checked(None, *map(passed, values), ctypes.byref(error)), error.message.decode()
+    return ctypes.CDLL(str(library))[name](None, *map(passed, values), ctypes.byref(error)), error.message.decode()
 
 
 def test_a_library_needs_only_the_c_library(library):
@@ -113,7 +113,7 @@ def test_a_wrong_call_names_the_parameter_and_writes_nothing(library):
     calls = {
         "`b` is null": (a, None, index, 2, out),
         "axis 1 of `b` has size 1, but must have size m = 2": (a, b[:, :1], index, 2, out),
-        "axis 0 of `long_` has size 2, but must have size (2 * k + 1) = 3": (a, b, index[:2], 2, out),
+        "axis 0 of `long_` has size 2, but must have size 2 * k + 1 = 3": (a, b, index[:2], 2, out),
         "axis 0 of `picked` has size 2, but must have size 3": (a, b, index, 3, out),
         "`a` and `picked` are both written, but overlap": (a, b, index, 2, a[:, 1]),
         "`a` is written, but overlaps itself": (np.broadcast_to(a[0], (2, 2)), b, index, 2, out),
@@ -220,3 +220,30 @@ def test_hipcc_takes_a_library_and_the_headers(isobit):
 def test_a_helper_on_arrays_is_no_header(isobit):
     done = isobit.command("emit", isobit.source("@ib.func\ndef first(x: f32[n]):\n    return x[0]\n"), target="c")
     assert done.returncode == 2 and "takes the array `x`" in done.stderr
+
+
+def test_a_library_reports_as_isobit_does(isobit, monkeypatch):
+    """With flags in `CC` that must not reach it, and a name that the checks have too."""
+    monkeypatch.setenv("CC", "cc -ffast-math -fvisibility=hidden")
+    source = isobit.source("""
+        @ib.kernel
+        def check(x: f32[n], y: f32[n * k], int64_t: int):
+            assert x[0] > 0, "want {0}"
+            x[:] = x + y
+    """)
+    assert isobit.command("build", source, out=".", target="c").returncode == 0
+    path = isobit.folder / "libcheck.so"
+    assert "set_fast_math" not in run("nm", path)
+    calls = {
+        "assertion failed: want {0} (the two sides are -0.1 and 0)": (np.float32([-0.1]), np.ones(1, "f4")),
+        "the shapes (2,) and (4,) do not broadcast": (np.ones(2, "f4"), np.ones(4, "f4")),
+        "the arguments' shapes do not settle the size `k`": (np.ones(0, "f4"), np.ones(0, "f4")),
+    }
+    for message, arrays in calls.items():
+        assert call(path, *arrays, 0, name="check")[1].endswith(message)
+
+
+@pytest.mark.parametrize("name", ["write", "features"])
+def test_a_name_that_the_system_has_gets_a_warning(isobit, name):
+    done = isobit.command("build", EXAMPLES / "dot.py", out=".", target="cuda", name=name)
+    assert f"`{name}`" in done.stderr and "--name" in done.stderr

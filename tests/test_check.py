@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shlex
 import shutil
 import xml.etree.ElementTree as ElementTree
 from fractions import Fraction
@@ -204,7 +205,7 @@ def test_a_record_verifies_the_source_the_inputs_and_the_results(isobit):
         ({"against": "missing.json"}, 2, "cannot read missing.json"),
         ({"against": "later.json"}, 2, "version 2"),
         ({"against": "damaged.json"}, 2, "damaged"),
-        ({"save": "kernel.py"}, 2, "--save writes JSON"),
+        ({"save": "kernel.py"}, 2, "--save takes a file whose name ends in .json"),
         ({"save": "nowhere/digests.json"}, 2, "cannot write"),
         ({"plot": "errors.png"}, 2, ".svg"),
         ({"schedule": "vectorize(nothing)"}, 2, "nothing"),
@@ -234,3 +235,17 @@ def test_the_plot_has_a_dot_for_each_error(isobit):
     assert [(zero - y) / (zero - half) / 2 for _, y in dots] == pytest.approx([1 / 3, 1 / 3, 0, 1 / 3], abs=0.01)
     check(isobit, isobit.source(elementwise("x * x / x", "x")), {"xs": x}, plot="errors.svg")
     assert ElementTree.parse(isobit.folder / "errors.svg").find(f".//{SVG}path[@class='mismatch']").get("d")
+
+
+def test_array_code_runs_under_other_schedules(isobit):
+    report = check(isobit, EXAMPLES / "arrays/gelu.py", {"x": np.linspace(0, 1, 100, dtype="f4")}, target="c")
+    assert report["passed"] and len({run["schedule"] for run in report["runs"]}) >= 2
+
+
+def test_a_failure_prints_a_command_that_verifies_and_saves_nothing(isobit):
+    source, flags = EXAMPLES / "sincos.py", ["--target", "interp"]
+    assert isobit.command("check", source, "x=linspace(0, 1, 5)", "--save", "it's.json", *flags).returncode == 0
+    failed = isobit.command("check", source, "x=[1]", "--against", "it's.json", *flags)
+    words = shlex.split(failed.stdout.splitlines()[-1].partition(": isobit ")[2])
+    assert "--save" not in words
+    assert isobit.command(*words).returncode == 0

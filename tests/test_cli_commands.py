@@ -142,7 +142,7 @@ def test_the_schedule_that_emit_shows_gives_the_same_ir(isobit):
 
 def test_bench_seeds_what_is_left_out(isobit):
     report = bench(isobit, EXAMPLES / "matmul.py", "a=uniform(0, 1, (3, 5))", "n=7", target="interp")
-    assert report["arguments"] == [
+    assert report["inputs"] == [
         {"name": "a", "type": "f32", "shape": [3, 5], "seeded": False},
         {"name": "b", "type": "f32", "shape": [5, 7], "seeded": True},
     ]

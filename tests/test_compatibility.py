@@ -40,6 +40,11 @@ def test_a_pickle():
     assert_gives_lengths(pickle.loads((KEPT / "lengths-1.pickle").read_bytes()))
 
 
+def test_a_pickle_of_a_function():
+    exp = pickle.loads((KEPT / "exp-1.pickle").read_bytes())
+    assert_same_bits(exp(POINTS), ib.exp(POINTS, accuracy="low"))
+
+
 def test_the_command_line(isobit):
     flags = ["--target", "interp", "--threads", "2", "--fp-model", "strict", "--max-error", "high", "--numerics", "1"]
     done = isobit.command("run", KERNELS, *WORDS, *flags, "--schedule", "parallel(i)", "--no-cache", "--json")

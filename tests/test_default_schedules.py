@@ -3,7 +3,7 @@
 import contract
 import numpy as np
 import pytest
-from harness import assert_same_bits
+from harness import assert_same_bits, python
 from kernels import shapes
 
 RNG = np.random.default_rng(11)
@@ -196,3 +196,40 @@ def test_rows_that_share_a_transposed_panel(on_cpu):
         query, key = normal(m, k), normal(n, k)
         scores = tree_sums(query.T[:, None, :] * key.T[:, :, None])
         expect([on_cpu(shapes.rows_of_scores)(query, key)], tree_sums(scores))
+
+
+def test_a_thin_and_deep_product_needs_no_panel(tmp_path):
+    script = """
+        import resource
+        import numpy as np
+
+        @ib.kernel
+        def gram(a):
+            return a.T @ a
+
+        a = np.arange(3e6).reshape(-1, 3) % 4
+        gram(a[:9])
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        got = gram(a)
+        assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < a.nbytes / 1024
+        print((got == np.einsum("ki,kj", a, a)).all())
+    """
+    assert python(script, tmp_path).stdout == "True\n"
+
+
+def test_a_row_far_outside_a_stencil_makes_no_waves(isobit):
+    source = isobit.source("""
+        @ib.kernel
+        def far(u: f32[m, n], row: u32, steps: int):
+            v = ib.zeros((m, n), f32)
+            for t in range(steps):
+                for i, j in ib.grid(range(1, m - 1), n):
+                    v[i, j] = u[i - 1, j] + u[i + 1, j]
+                for j in ib.grid(n):
+                    if row < m:
+                        v[row, j] = 1
+                for i, j in ib.grid(range(1, m - 1), n):
+                    u[i, j] = v[i, j] * 0.5
+    """)
+    u = np.ones((16, 512), np.float32)
+    isobit.expect(source, {"u": u, "row": 2**32 - 1, "steps": 5000}, [u], target="cpu")

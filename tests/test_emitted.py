@@ -39,7 +39,7 @@ def test_the_host_program_of_cuda_source(isobit):
         check()
 
     subprocess.run([binary], check=True, env=os.environ | {"LAUNCHES_FAIL": "1"})
-    assert (last.status(), last.read("stop")[0][:2].tolist()) == (2, [0, 719])
+    assert (last.status(), last.read("stop")[0][:2].tolist()) == (3, [0, 719])
 
 
 @pytest.mark.parametrize("flag", ["-ffast-math", "-ffinite-math-only", "-freciprocal-math", "-mfpmath=387"])

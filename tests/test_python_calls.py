@@ -292,3 +292,27 @@ def test_check_explain_and_emit():
     assert report and "same bits" in repr(report) and not y.any()
     assert axpy.explain().reproducible and "fma" in axpy.using(fp="contract").explain()
     assert "__global__" in axpy.emit("cuda")
+
+
+def test_a_complex_number_has_no_place_in_out():
+    @ib.kernel
+    def scaled(z, factor: ib.c128):
+        return np.sum(z), z * factor
+
+    z, out = np.array([1j, 2]), np.empty(2, complex)
+    total, product = scaled(z, 2, out=out)
+    assert (total, product is out, out.tolist()) == (2 + 1j, True, [2j, 4])
+
+
+def test_a_parameter_wins_over_a_keyword_of_isobits():
+    @ib.kernel
+    def weigh(x, effort):
+        return x * effort
+
+    report = weigh.using(target="interp").check(np.array([1j]), effort=-2.0, precision=80).to_dict()
+    assert report["precision"] == 80
+    assert [(it["type"], it["shape"]) for it in report["inputs"]] == [("c128", [1]), ("f64", [])]
+    with pytest.raises(ib.ArgumentError, match="from 64 to 4096"):
+        weigh.check(1.0, 1.0, precision=0)
+    assert weigh.explain(1.0, 1.0).to_dict()["kernel"] == "weigh"
+    assert weigh.emit(target="c", x=1.0, effort=1.0) == weigh.emit("c", 1.0, 1.0)

@@ -196,3 +196,53 @@ def test_parts_of_many_terms_and_of_special_ones():
     assert ib.fsum_finish(ib.fsum_parts([-1.5]) * 2**31) == -1.5 * 2**31
     columns = np.array([[math.inf, math.inf, 1e308], [1, -math.inf, 1e308], [1, 1, -1e308]])
     assert_same_bits(ib.fsum_finish(ib.fsum_parts(columns, axis=0)), [math.inf, math.nan, 1e308])
+
+
+def test_an_int_that_does_not_fit_is_refused():
+    small = np.uint8([100, 200])
+    assert_same_bits(ib.clip(small, 0, 150), np.uint8([100, 150]))
+    for operand in (small, small[None], small[0]):
+        with pytest.raises(ib.ArgumentError, match="`high` is 256, out of range for u8"):
+            ib.clip(operand, 0, 256)
+
+
+def test_operands_by_name():
+    assert_same_bits(ib.normal(1, index=np.arange(3), stream=0), ib.normal(1, 0, np.arange(3)))
+
+
+def test_complex_numbers():
+    z = np.array([[3 + 4j, 1j], [2, -1 - 1j]])
+    for got, want in [(ib.mul(z, z.T), z * z.T), (ib.add(z.real, 1j), z.real + 1j), (ib.sum(z, axis=0), z.sum(0))]:
+        assert_same_bits(np.ascontiguousarray(got).view("f8"), np.ascontiguousarray(want).view("f8"))
+    assert (ib.sum(z), ib.abs(z)[0, 0], ib.abs(3 + 4j)) == (4 + 4j, 5, 5)
+
+
+def test_a_helper_that_reduces_its_parameter_takes_it_whole():
+    @ib.func
+    def centre(row):
+        return row - np.mean(row)
+
+    x, out = np.arange(4.0), np.empty(4)
+    assert_same_bits(centre(x), x - 1.5)
+    assert centre(x, out=out) is out
+    assert_same_bits(out, x - 1.5)
+
+
+def test_what_has_no_one_meaning_is_refused():
+    @ib.func
+    def thrice(v: f64):
+        return ib.full(3, v + 0 * v.real)
+
+    rough = thrice.using(accuracy="low")
+
+    @ib.kernel
+    def calls_rough(v: f64):
+        return rough(v)
+
+    assert_same_bits(thrice(2.0), np.full(3, 2.0))
+    with pytest.raises(ib.ArgumentError, match="returns an array"):
+        thrice(np.ones(2))
+    with pytest.raises(ib.CompileError, match="`rough` comes from `using`"):
+        calls_rough(1.0)
+    with pytest.raises(ib.ArgumentError, match="terms must be numbers"):
+        ib.sum(row for row in np.ones((2, 3)))

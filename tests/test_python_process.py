@@ -204,3 +204,39 @@ def test_the_package_has_the_command(tmp_path):
         runpy.run_module("isobit", run_name="__main__")
     """
     assert python(script, tmp_path).stdout.endswith("= 11.0\n")
+
+
+def test_other_python_code_during_a_call_on_a_device(tmp_path, require_target):
+    """The handler runs while the device is held, so neither dropping a kernel nor calling one may wait for that."""
+    script = f"""
+        import gc, signal
+        import numpy as np
+
+        def make():
+            @ib.kernel
+            def halve(x: f32[n], steps: int):
+                for _ in range(steps):
+                    for i in ib.grid(n):
+                        x[i] = x[i] / 2
+                    for i in ib.grid(n // 2):
+                        x[i] += 1
+
+            kernel = halve.using(target="{require_target("opencl")}")
+            kernel(np.zeros(8, "f4"), 1)
+            return kernel
+
+        kernels = [make(), make()]
+
+        def interrupt(*_):
+            kernels.pop()
+            gc.collect()
+            kernels[0](np.zeros(8, "f4"), 1)
+
+        signal.signal(signal.SIGALRM, interrupt)
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        try:
+            kernels[0](np.zeros(4096, "f4"), 10**9)
+        except ib.UnavailableError as error:
+            print(error)
+    """
+    assert "a signal handler cannot use a device" in python(script, tmp_path).stdout

@@ -102,3 +102,37 @@ def test_names_and_paths_do_not_become_code_in_a_library(isobit, awkward):
         header = isobit.folder / "$(touch made) -x/awkward.h"
         flags = ["-fsyntax-only", "-trigraphs", "-Werror", "-include", "errno.h", "-x", language]
         subprocess.run([compiler, *flags, header], check=True)
+
+
+# Each would give another value than Python does, if it were read as plain assignments.
+CHANGED_AT_THE_MODULE_LEVEL = [
+    "T = np.array([1, 2], np.float32)\nT /= np.sqrt(3.0)",
+    "T = [1, 2]\nU = T\nU[0] = 5",
+    "U = np.array([1, 2])\nT = U\nU *= 2",
+    "T = [1, 2]\nfor _ in range(1):\n    T[0], T[1] = T[1], T[0]",
+    "T = [1, 2]\nfor _ in range(1):\n    T.reverse()",
+    "T = [1, 2]\nU = (T := [3, 4])",
+    "T = [1, 2]\nif __name__ == 'kernels':\n    T = [3, 4]",
+    "import tools\ntools.T = [3, 4]\nT = tools.T",
+    "from tools import T\nT[0] = 3",
+    "T = (1j, 2j) if np.sqrt(2.0) > 1 else (2j, 1j)",
+]
+FIRST_OF_T = "\n\n\n@ib.kernel\ndef first():\n    return T[0]\n"
+
+
+@pytest.mark.parametrize("text", CHANGED_AT_THE_MODULE_LEVEL)
+def test_a_value_that_only_running_the_module_would_tell_is_refused(isobit, text):
+    (isobit.folder / "tools.py").write_text("T = [1, 2]\n")
+    done = isobit.command("run", isobit.source(f"import numpy as np\n{text}{FIRST_OF_T}"), target="interp")
+    assert done.returncode == 2
+    assert "without running the module" in done.stderr or "outside a function" in done.stderr
+
+
+def test_a_star_import_heeds_all(isobit):
+    (isobit.folder / "tools.py").write_text("__all__ = ['U']\nT = U = [1, 2]\n")
+    isobit.expect(isobit.source(f"T = [7]\nfrom tools import *{FIRST_OF_T}"), {}, [np.int64(7)], target="interp")
+
+
+def test_a_size_has_a_variables_name(isobit):
+    source = isobit.source('q = ib.dims("q*/")\n\n\n@ib.kernel\ndef first(x: f32[q]):\n    return x[0]\n')
+    assert "`q*/` cannot name a size" in isobit.command("build", source, out="built").stderr

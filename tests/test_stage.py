@@ -248,3 +248,19 @@ def test_what_cannot_be_staged_is_refused_with_its_reason(isobit, example, targe
     done = isobit.command("emit", source, "--ir", schedule=schedule, target=target)
     assert done.returncode == 2
     assert reason in done.stderr
+
+
+def test_an_array_whose_shape_may_change_is_not_staged(isobit):
+    source = isobit.source("""
+        @ib.kernel
+        def swapped(x: f32[n], z: f32[m], count: int):
+            u, v = x * 2, z * 3
+            for s in range(count):
+                u, v = v, u
+            y = ib.zeros(12, f32)
+            for i in ib.grid(12):
+                y[i] = u[i]
+            return y
+    """)
+    done = isobit.command("emit", source, "--ir", schedule="split(i, io, ii, factor=4); stage(u, io)")
+    assert "may give `u` another shape" in done.stderr

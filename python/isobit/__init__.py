@@ -7,9 +7,10 @@ import os as _os
 from math import e, inf, nan, pi, tau
 
 from isobit import _isobit
-from isobit._decorators import Func, func, kernel
+from isobit._decorators import func, kernel
 from isobit._exact import fsum_finish, fsum_parts
 from isobit._functions import *
+from isobit._helper import Func
 from isobit._isobit import __version__
 from isobit._kernel import Kernel
 from isobit._language import (

@@ -1,18 +1,21 @@
 """Brings a call's arguments to the form that the native half takes: numbers and views, by position."""
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import EllipsisType
 from typing import Any
 
 import numpy as np
 
-from isobit._arrays import Array, DeviceArray, is_dask
+from isobit._arrays import Array, DeviceArray, Shape, is_dask
 from isobit._definition import Definition
 from isobit._homes import Home, home_of
-from isobit._types import element_of
+from isobit._options import Options
+from isobit._types import ElementType, element_of
 from isobit.errors import ArgumentError
 
+#: Python's own numbers.
+WEAK = (bool, int, float, complex)
 Sizes = list[tuple[str, int]]
 
 
@@ -28,16 +31,35 @@ def bind(definition: Definition, args: tuple[Any, ...], named: Mapping[str, Any]
             raise ArgumentError(f"`{name}` is given twice")
         if name in bound:
             bound[name] = value
+        elif name in Options.__annotations__:
+            raise ArgumentError(f"{definition.__name__} has no parameter `{name}`; write `.using({name}=…)(…)`")
         elif isinstance(value, numbers.Integral) and 0 <= int(value) < 2**63:
             sizes.append((name, int(value)))
         else:
-            raise ArgumentError(f"{definition.__name__} has no parameter `{name}`; it has {', '.join(names)}")
+            known = f"it has {', '.join(names)}, and a size would be a whole number that is not negative"
+            raise ArgumentError(f"{definition.__name__} has no parameter `{name}`; {known}")
     return bound, sizes
 
 
 def outputs(out: Any) -> dict[str, Any]:
     """The arrays of `out`, by the names that messages give them."""
     return {f"out[{i}]": it for i, it in enumerate(out if isinstance(out, tuple | list) else [out])}
+
+
+def check_outputs(out: Mapping[str, Array], elements: Sequence[ElementType], shape: Shape) -> None:
+    if len(out) != len(elements):
+        raise ArgumentError(f"`out` must hold one array for each that is returned: {len(elements)}, not {len(out)}")
+    for (name, array), element in zip(out.items(), elements, strict=True):
+        if (element_of(array.dtype), array.shape) != (element, shape):
+            given = f"{element_of(array.dtype)}{list(array.shape)}"
+            raise ArgumentError(f"`{name}` must be {element}{list(shape)}, but it is {given}")
+        if not (array.is_writable if isinstance(array, DeviceArray) else array.flags.writeable):
+            raise ArgumentError(f"`{name}` is read-only, but the kernel writes it")
+
+
+def as_array(value: Any) -> Any:
+    """isobit's own functions take Python's sequences too."""
+    return np.asarray(value) if type(value) in (list, tuple, range) else value
 
 
 def plain(name: str, value: Any, home: Home) -> Any:

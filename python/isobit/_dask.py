@@ -12,7 +12,7 @@ import numpy as np
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from isobit._arguments import plain
+from isobit._arguments import as_array, plain
 from isobit._arrays import Shape, is_dask
 from isobit._elementwise import Broadcasting, Formula
 from isobit._homes import home_of
@@ -50,12 +50,14 @@ def elementwise(function: Broadcasting, formula: Formula, operands: Sequence[Any
         if is_dask(operand):
             sample = np.zeros(1, operand.dtype)
         else:
-            sample = operand = np.asarray(operand) if type(operand) in (list, tuple, range) else operand
+            sample = operand = as_array(operand)
         samples.append(plain(name, sample, home_of({name: sample})))
         is_spread = is_dask(operand) or (np.ndim(operand) > 0 and place not in formula.whole)
         fixed.append(... if is_spread else operand)
         arrays += [da.asarray(operand)] if is_spread else []
     typed = function._type(formula, samples)
+    if typed.returns_arrays:
+        raise ArgumentError(f"{function.__name__} returns an array, so it cannot be applied to each element")
     for place in typed.formula.whole:
         if is_dask(operands[place]):
             raise ArgumentError(f"`{formula.names[place]}` is a Dask array, but the helper takes it whole")

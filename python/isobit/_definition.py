@@ -11,7 +11,7 @@ from typing import Any, Self
 from isobit import _source
 from isobit._source import Source
 from isobit._values import Unusable
-from isobit.errors import ArgumentError
+from isobit.errors import ArgumentError, CompileError
 
 
 class Definition:
@@ -54,6 +54,15 @@ class Definition:
     def _parameters(self) -> tuple[str, ...]:
         code = self.__wrapped__.__code__
         return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+
+    def _take_keyword(self, named: dict[str, Any], name: str, default: Any = None) -> Any:
+        """Removes one of isobit's own keywords from a call. A parameter of that name wins."""
+        return default if name in self._parameters() else named.pop(name, default)
+
+    def _refusal(self, problem: Unusable) -> CompileError:
+        code = self.__wrapped__.__code__
+        message = f"`{self.__name__}` {problem.args[0]}\nhelp: {problem.args[1]}"
+        return CompileError(message, (code.co_filename, code.co_firstlineno, 1))
 
     def _defaults(self) -> dict[str, Any]:
         function = self.__wrapped__

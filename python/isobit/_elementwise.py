@@ -1,14 +1,15 @@
 """Functions of numbers, applied to arrays as NumPy's ufuncs are. Each type and layout gets a small kernel."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from isobit._arguments import outputs, plain, view
-from isobit._arrays import ARRAYS, Array, DeviceArray, Shape, is_dask, merge_axes, restride
-from isobit._generated import generate, listed, remember
+from isobit._arguments import WEAK, as_array, check_outputs, outputs, plain, view
+from isobit._arrays import ARRAYS, Array, Shape, is_dask, merge_axes, restride
+from isobit._generated import as_argument_error, generate, listed, remember
 from isobit._homes import Home, home_of, note_written
 from isobit._isobit import QuickFunction, line_types, zeros
 from isobit._kernel import Compiled, Kernel
@@ -17,7 +18,8 @@ from isobit._python import BLOCKS
 from isobit._types import BY_NAME, ElementType, element_of
 from isobit.errors import ArgumentError, CompileError
 
-_WEAK = (bool, int, float)
+#: The names that generated text has for itself.
+_TAKEN = re.compile(r"isobit|helper|result|(n|i|x|out)\d+")
 
 
 class Formula(NamedTuple):
@@ -31,6 +33,22 @@ class Formula(NamedTuple):
     whole: frozenset[int] = frozenset()
     #: The arguments of each `with fp(…)` around it.
     blocks: tuple[str, ...] = ()
+    #: The operands that meet in one type.
+    alike: frozenset[int] = frozenset()
+
+    def parameters(self, operands: Sequence[Any]) -> tuple[list[str], list[str]]:
+        """Each operand's name in a kernel, and its declaration, by which a call refuses an `int` that does not fit."""
+        names = [it if it.isidentifier() and not _TAKEN.fullmatch(it) else f"x{i}" for i, it in enumerate(self.names)]
+        types = {getattr(operands[i], "dtype", None) for i in self.alike if type(operands[i]) is not int}
+        dtype, declared = types.pop() if len(types) == 1 else None, list(names)
+        for place in self.alike if dtype is not None and dtype.kind in "iu" else ():
+            declared[place] += f": isobit.{element_of(dtype)}" if type(operands[place]) is int else ""
+        return names, declared
+
+    def samples(self, operands: Sequence[Any]) -> tuple[Any, ...]:
+        """With a number for each array that broadcasts."""
+        is_spread = [isinstance(it, ARRAYS) and i not in self.whole for i, it in enumerate(operands)]
+        return tuple(it.dtype.type(0) if spread else it for it, spread in zip(operands, is_spread, strict=True))
 
     def statement(self, start: str, operands: Iterable[str], indent: int = 0) -> list[str]:
         lines = [*(f"with isobit.fp({block}):" for block in self.blocks), start + self.text.format(*operands)]
@@ -45,6 +63,7 @@ class Typed(NamedTuple):
     kernel: Kernel
     results: list[ElementType]
     compiled: Compiled
+    returns_arrays: bool
 
 
 class Broadcasting(QuickFunction, Configurable):
@@ -64,7 +83,11 @@ class Broadcasting(QuickFunction, Configurable):
         """And its operands."""
         raise NotImplementedError
 
-    def _call(self, /, *args: Any, out: Any = None, **named: Any) -> Any:
+    def _take_out(self, named: dict[str, Any]) -> Any:
+        return named.pop("out", None)
+
+    def _call(self, /, *args: Any, **named: Any) -> Any:
+        out = self._take_out(named)
         types = None if named or BLOCKS.get() else line_types(args, out)
         formula, operands = self._formula(args, named)
         formula = formula._replace(blocks=BLOCKS.get())
@@ -74,7 +97,7 @@ class Broadcasting(QuickFunction, Configurable):
             return _dask.elementwise(self, formula, operands, out)
         if types is not None and len(operands) == len(args):
             typed = self._type(formula, operands)
-            if len(typed.results) == 1 and not typed.formula.whole:
+            if len(typed.results) == 1 and not typed.formula.whole and not typed.returns_arrays:
                 kernel = remember(self._kernels, (types, *typed.results), partial(self._line, typed, operands))
                 line = self._lines[types] = kernel._current()
                 return line.program.call(args, out)
@@ -82,19 +105,18 @@ class Broadcasting(QuickFunction, Configurable):
 
     def _apply(self, formula: Formula, operands: Sequence[Any], out: Any = None) -> Any:
         given = {} if out is None else outputs(out)
-        named = [
-            (name, np.asarray(it) if type(it) in (list, tuple, range) else it)
-            for name, it in zip(formula.names, operands, strict=True)
-        ]
+        named = list(zip(formula.names, map(as_array, operands), strict=True))
         home = home_of(dict(named) | given)
         views = [plain(name, it, home) for name, it in named]
         results = self._apply_views(formula, views, home, {name: view(name, it, home) for name, it in given.items()})
         if given:
-            results = tuple(given.values())
-            for array in results:
+            # A helper may return numbers beside the arrays that `out` takes.
+            arrays, has_numbers = iter(given.values()), len(results) > len(given)
+            results = tuple(it if has_numbers and not it.ndim else next(arrays) for it in results)
+            for array in given.values():
                 note_written(array)
-        elif self._keeps_weak and all(type(it) in _WEAK for it in views):
-            results = tuple(it.item() if it.dtype in _WEAK else it for it in results)
+        elif self._keeps_weak and all(type(it) in WEAK for it in views):
+            results = tuple(it.item() if it.dtype in WEAK and not it.ndim else it for it in results)
         else:
             results = tuple(map(home.adopt, results))
         return results[0] if len(results) == 1 else results or None
@@ -104,8 +126,12 @@ class Broadcasting(QuickFunction, Configurable):
     ) -> tuple[Any, ...]:
         typed = self._type(formula, operands)
         spread = {i: it for i, it in enumerate(operands) if isinstance(it, ARRAYS) and i not in typed.formula.whole}
-        if not spread and not out:
-            return typed.kernel._run(home if typed.formula.whole else Home(), tuple(operands), None, [])
+        if not spread and (typed.returns_arrays or not out):
+            where = home if typed.formula.whole or out else Home()
+            return typed.kernel._run(where, tuple(operands), tuple(out.values()) or None, [])
+        if typed.returns_arrays:
+            name = formula.names[next(iter(spread))]
+            raise ArgumentError(f"{self.__name__} returns an array, so it cannot take each element of `{name}`")
         shape = broadcast_shape(
             [
                 *((formula.names[i], it.shape) for i, it in spread.items()),
@@ -141,28 +167,24 @@ class Broadcasting(QuickFunction, Configurable):
         return typed
 
     def _find_types(self, formula: Formula, operands: Sequence[Any]) -> Typed:
-        names = [f"x{place}" for place in range(len(operands))]
-        kernel = self._generate(names, formula.statement("return ", names))
-        samples = [
-            it.dtype.type(0) if isinstance(it, ARRAYS) and i not in formula.whole else it
-            for i, it in enumerate(operands)
-        ]
+        names, declared = formula.parameters(operands)
+        kernel = self._generate(declared, formula.statement("return ", names))
         compiled = kernel._current()
         try:
-            results = compiled.program.result_types(tuple(samples))
+            results = compiled.program.result_types(formula.samples(operands))
         except CompileError as error:
-            return self._after_refusal(error, formula, operands)
-        return Typed(formula, kernel, [BY_NAME[it] for it in results], compiled)
+            raise self._blamed(error, formula) from None
+        return Typed(formula, kernel, [BY_NAME[it] for it, _ in results], compiled, any(it for _, it in results))
 
-    def _after_refusal(self, error: CompileError, formula: Formula, operands: Sequence[Any]) -> Typed:
-        raise as_argument_error(error, formula.names) from None
+    def _blamed(self, error: CompileError, formula: Formula) -> Exception:
+        return as_argument_error(error, formula.names)
 
     def _generate(self, parameters: Iterable[str], body: Iterable[str]) -> Kernel:
         return generate(self.__name__, parameters, body, self._using, self)
 
     def _loop(self, typed: Typed, operands: Sequence[Any], axes: Mapping[int, Shape], rank: int) -> Kernel:
         """Writes its last parameters. An operand has only the `axes` along which it changes."""
-        parameters, elements = _spell(operands, axes)
+        parameters, elements = _spell(typed.formula, operands, axes)
         sizes, indices = listed("n", range(rank)), listed("i", range(rank))
         parameters += [f"out{i}: isobit.{it}[{sizes}]" for i, it in enumerate(typed.results)]
         stores = ", ".join(f"out{i}[{indices}]" for i in range(len(typed.results)))
@@ -171,14 +193,18 @@ class Broadcasting(QuickFunction, Configurable):
 
     def _line(self, typed: Typed, operands: Sequence[Any]) -> Kernel:
         """Takes the caller's own arguments, and returns its result."""
-        parameters, elements = _spell(operands, {i: (0,) for i, it in enumerate(operands) if isinstance(it, ARRAYS)})
-        loop = ["for i0 in isobit.grid(n0):", *typed.formula.statement("y[i0] = ", elements, indent=1)]
-        return self._generate(parameters, [f"y = isobit.zeros(n0, isobit.{typed.results[0]})", *loop, "return y"])
+        parameters, elements = _spell(
+            typed.formula, operands, {i: (0,) for i, it in enumerate(operands) if isinstance(it, ARRAYS)}
+        )
+        loop = ["for i0 in isobit.grid(n0):", *typed.formula.statement("result[i0] = ", elements, indent=1)]
+        return self._generate(
+            parameters, [f"result = isobit.zeros(n0, isobit.{typed.results[0]})", *loop, "return result"]
+        )
 
 
-def _spell(operands: Sequence[Any], axes: Mapping[int, Shape]) -> tuple[list[str], list[str]]:
+def _spell(formula: Formula, operands: Sequence[Any], axes: Mapping[int, Shape]) -> tuple[list[str], list[str]]:
     """Each operand as a parameter, and inside the loop."""
-    parameters, elements = ([f"x{place}" for place in range(len(operands))] for _ in range(2))
+    elements, parameters = formula.parameters(operands)
     for place, own in axes.items():
         parameters[place] += f": isobit.{element_of(operands[place].dtype)}[{listed('n', own)}]"
         elements[place] += f"[{listed('i', own)}]"
@@ -206,24 +232,6 @@ def _empty(home: Home, shape: Shape, element: ElementType, operands: Iterable[Ar
     if flags and all(it.f_contiguous for it in flags) and not all(it.c_contiguous for it in flags):
         return zeros(shape[::-1], element.dtype).T
     return home.empty(shape, element.dtype)
-
-
-def check_outputs(out: Mapping[str, Array], elements: Sequence[ElementType], shape: Shape) -> None:
-    if len(out) != len(elements):
-        raise ArgumentError(f"`out` must hold one array for each that is returned: {len(elements)}, not {len(out)}")
-    for (name, array), element in zip(out.items(), elements, strict=True):
-        if (element_of(array.dtype), array.shape) != (element, shape):
-            given = f"{element_of(array.dtype)}{list(array.shape)}"
-            raise ArgumentError(f"`{name}` must be {element}{list(shape)}, but it is {given}")
-        if not (array.is_writable if isinstance(array, DeviceArray) else array.flags.writeable):
-            raise ArgumentError(f"`{name}` is read-only, but the kernel writes it")
-
-
-def as_argument_error(error: CompileError, names: Sequence[str]) -> ArgumentError:
-    """The reason and the help, without the text that the package wrote."""
-    reason, *rest = str(error).splitlines()
-    advice = [line.lstrip(" =") for line in rest if line.lstrip(" =").startswith("help:")]
-    return ArgumentError("\n".join([f"for {', '.join(f'`{it}`' for it in names)}: {reason}", *advice]))
 
 
 def copy(array: Array, home: Home) -> Array:

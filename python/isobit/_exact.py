@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from isobit._arguments import view
+from isobit._arguments import WEAK, as_array, view
 from isobit._arrays import Array, Shape, is_dask, merge_axes, restride
 from isobit._elementwise import copy
 from isobit._homes import Home, home_of
@@ -25,7 +25,7 @@ def fsum_parts(terms: Any, /, axis: Axis = None) -> Any:
     """
     if is_dask(terms):
         raise ArgumentError("`terms` is a Dask array, which `fsum` takes as it is")
-    return parts_of(np.asarray(terms) if isinstance(terms, list | tuple) else terms, axis, Using())
+    return parts_of(np.asarray(terms) if isinstance(terms, WEAK) else as_array(terms), axis, Using())
 
 
 def parts_of(terms: Any, axis: Axis, using: Using) -> Any:

@@ -5,24 +5,25 @@ from typing import Any
 
 from isobit._elementwise import Broadcasting, Formula
 from isobit._generated import constant
-from isobit._options import Using, builtin
+from isobit._options import Builtin
 from isobit.errors import ArgumentError
 
 
-class Function(Broadcasting):
+class Function(Broadcasting, Builtin):
     """One of isobit's element-wise functions. It takes the keywords that it takes in a kernel, and `out`."""
 
     def __init__(self, name: str, parameters: str, summary: str) -> None:
         self.__name__ = self.__qualname__ = name
-        self.__doc__ = f"{name}({parameters}, /, *, out=None, **settings)\n\n{summary}"
+        self.__doc__ = f"{name}({parameters}, *, out=None)\n\n{summary}"
         self._parameters = parameters.split(", ")
         self._keeps_weak = name not in ("cast", "bitcast", "pack", "unpack", "uniform", "normal")
         self._forget()
 
     def _formula(self, args: tuple[Any, ...], named: Mapping[str, Any]) -> tuple[Formula, list[Any]]:
-        if len(args) > len(self._parameters) or any(
-            it not in named and it != "dtype" for it in self._parameters[len(args) :]
-        ):
+        named = dict(named)
+        while len(args) < len(self._parameters) and self._parameters[len(args)] in named:
+            args = *args, named.pop(self._parameters[len(args)])
+        if len(args) > len(self._parameters) or set(self._parameters[len(args) :]) - {"dtype"}:
             raise ArgumentError(f"{self.__name__} takes {', '.join(self._parameters)}, and was given {len(args)}")
         names, operands, texts = list[str](), list[Any](), []
         for name, value in zip(self._parameters, args, strict=False):
@@ -37,10 +38,5 @@ class Function(Broadcasting):
         texts += [
             f"{name}={constant(name, value)}".replace("{", "{{").replace("}", "}}") for name, value in named.items()
         ]
-        return Formula(f"isobit.{self.__name__}({', '.join(texts)})", tuple(names)), operands
-
-    def __reduce__(self) -> tuple[Any, tuple[str, Using]]:
-        return builtin, (self.__name__, self._using)
-
-    def __repr__(self) -> str:
-        return f"<isobit.{self.__name__}>"
+        alike = frozenset(place for place, name in enumerate(names) if name in ("x", "y", "z", "low", "high"))
+        return Formula(f"isobit.{self.__name__}({', '.join(texts)})", tuple(names), alike=alike), operands

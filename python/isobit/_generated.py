@@ -1,7 +1,7 @@
 """Kernels that the package writes for itself."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from isobit._options import Using
 from isobit._source import Source
 from isobit._types import Size
 from isobit._values import Unusable, expression
-from isobit.errors import ArgumentError
+from isobit.errors import ArgumentError, CompileError
 
 #: The kernels that one function keeps.
 MOST_KEPT = 256
@@ -60,3 +60,10 @@ def constant(name: str, value: Any) -> str:
     if text is None:
         raise ArgumentError(f"`{name}` cannot be {value!r}")
     return text.replace("builtins.", "")
+
+
+def as_argument_error(error: CompileError, names: Sequence[str]) -> ArgumentError:
+    """The reason and the help, without the text that the package wrote."""
+    reason, *rest = str(error).splitlines()
+    advice = [line.lstrip(" =") for line in rest if line.lstrip(" =").startswith("help:")]
+    return ArgumentError("\n".join([f"for {', '.join(f'`{it}`' for it in names)}: {reason}", *advice]))

@@ -3,8 +3,8 @@
 import weakref
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from numbers import Real
-from typing import Any, Literal, NamedTuple
+from numbers import Integral, Real
+from typing import Any, NamedTuple, Self
 
 from isobit import _python
 from isobit._arguments import Sizes, bind, outputs, plain, view
@@ -17,7 +17,7 @@ from isobit._reports import Explanation, Report, Tuning, progress_bar
 from isobit._scope import Guard, Snapshot
 from isobit._types import BY_NAME
 from isobit._values import Unusable
-from isobit.errors import ArgumentError, CompileError
+from isobit.errors import ArgumentError
 
 
 class Compiled(NamedTuple):
@@ -44,9 +44,7 @@ class Compilable(Definition, Configurable):
             try:
                 described = snapshot.describe(self)
             except Unusable as problem:
-                code = self.__wrapped__.__code__
-                message = f"`{self.__name__}` {problem.args[0]}\nhelp: {problem.args[1]}"
-                raise CompileError(message, (code.co_filename, code.co_firstlineno, 1)) from None
+                raise self._refusal(problem) from None
             program = Program(described, weakref.ref(snapshot), self._using)
             compiled = self._compiled = Compiled(program, snapshot.guards, snapshot, self._code.co_argcount)
         return compiled
@@ -56,19 +54,22 @@ class Compilable(Definition, Configurable):
         home = home_of(bound)
         return tuple(plain(name, value, home) for name, value in bound.items()), sizes
 
-    def emit(
-        self, target: str | None = None, /, *args: Any, format: Literal["source", "ir", "asm"] = "source", **named: Any
-    ) -> str:
-        """The code for a target, which need not run here. Only parameters with no annotation need arguments."""
-        compiled = (self.using(target=target) if target else self)._current()
+    def emit(self, target: str | None = None, /, *args: Any, **named: Any) -> str:
+        """The code for a target, which need not run here. Only parameters with no annotation need arguments.
+
+        `format` is "source", which is the default, "ir" or "asm".
+        """
+        target, format = self._take_keyword(named, "target", target), self._take_keyword(named, "format", "source")
+        compiled = (self if target is None else self.using(target=target))._current()
         return compiled.program.emit(self._convert(args, named)[0], format)
 
     def explain(self, /, *args: Any, **named: Any) -> Explanation:
         """Each operation's rounding and accuracy. Only parameters with no annotation need arguments."""
         compiled = self._current()
-        text, reproducible = compiled.program.explain(self._convert(args, named)[0])
+        text, json = compiled.program.explain(self._convert(args, named)[0])
         explanation = Explanation(text)
-        explanation.reproducible = reproducible
+        explanation._json = json
+        explanation.reproducible = explanation.to_dict()["reproducible"]
         return explanation
 
 
@@ -86,9 +87,13 @@ class Kernel(QuickKernel, Compilable):
     def _forget(self) -> None:
         self._compiled = self._quick = None
 
-    def _call(self, /, *args: Any, out: Any = None, **named: Any) -> Any:
-        if "out" in self._parameters():
-            out, named = None, named if out is None else named | {"out": out}
+    def __get__(self, instance: object, owner: type | None = None) -> Self:
+        if instance is not None and self._parameters()[:1] == ("self",):
+            raise ArgumentError(f"{self.__name__} is a kernel, which takes no `self`; make it a `@staticmethod`")
+        return self
+
+    def _call(self, /, *args: Any, **named: Any) -> Any:
+        out = self._take_keyword(named, "out")
         bound, sizes = bind(self, args, named)
         given = {} if out is None else outputs(out)
         home = home_of(bound | given)
@@ -153,18 +158,43 @@ class Kernel(QuickKernel, Compilable):
                 note_written(original)
 
     def check(self, /, *args: Any, **named: Any) -> Report:
-        """Compares the bits on every target here, and measures the error. The arguments stay as they are."""
-        return Report(*self._current().program.check(*self._on_cpu(args, named, "`check` runs on every target")))
+        """Compares the bits on every target here, and measures the error. The arguments stay as they are.
 
-    def tune(self, /, *args: Any, seconds: float = 30, **named: Any) -> Tuning:
-        """Searches for the fastest schedule, and stores it for later calls. The arguments stay as they are."""
-        if not (isinstance(seconds, Real) and 0 <= seconds < 1e9):
+        `precision`, 128 by default, is the bits of the run that errors are measured against. `effort`, 1 by default,
+        scales the few seconds that it and the interpreter may take.
+        """
+        precision, effort = self._take_keyword(named, "precision", 128), self._take_keyword(named, "effort", 1)
+        if not (isinstance(precision, Integral) and 0 <= int(precision) < 2**32 and isinstance(effort, Real)):
+            raise ArgumentError(f"`precision` is a count and `effort` a number, not {precision!r} and {effort!r}")
+        views, sizes = self._on_cpu(args, named, "`check` runs on every target")
+        return Report(*self._current().program.check(views, sizes, int(precision), float(effort)))
+
+    def tune(self, /, *args: Any, **named: Any) -> Tuning:
+        """Searches for the fastest schedule, and stores it for later calls. The arguments stay as they are.
+
+        It ends after `seconds`, 30 by default, or after so many `candidates`.
+        """
+        seconds, candidates = self._take_keyword(named, "seconds", 30), self._take_keyword(named, "candidates")
+        if not (isinstance(seconds, Real) and 0 <= float(seconds) < 1e9):
             raise ArgumentError(f"`seconds` must be a number from 0 to 1e9, not {seconds!r}")
+        if not (candidates is None or (isinstance(candidates, Integral) and 0 <= int(candidates) < 2**63)):
+            raise ArgumentError(f"`candidates` must be a count, not {candidates!r}")
         views, sizes = self._on_cpu(args, named, "`tune` compares results on the CPU")
+        budget = timedelta(seconds=float(seconds))
         with progress_bar() as show:
-            tuning = Tuning(*self._current().program.tune(views, sizes, timedelta(seconds=float(seconds)), show))
+            tuning = Tuning(
+                *self._current().program.tune(
+                    views, sizes, budget, None if candidates is None else int(candidates), show
+                )
+            )
         self._forget()
         return tuning
+
+    def forget_schedule(self, /, *args: Any, **named: Any) -> bool:
+        """Removes what `tune` has stored for such a call, and says whether there was anything."""
+        found = self._current().program.forget_schedule(*self._on_cpu(args, named, "`tune` takes arrays on the CPU"))
+        self._forget()
+        return found
 
     def _on_cpu(self, args: tuple[Any, ...], named: Mapping[str, Any], why: str) -> tuple[tuple[Any, ...], Sizes]:
         views, sizes = self._convert(args, named)

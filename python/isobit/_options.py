@@ -1,7 +1,6 @@
 """The keywords of `using` and of the decorators."""
 
 import operator
-import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self, TypedDict, Unpack
 
@@ -47,12 +46,27 @@ class Using(NamedTuple):
     def updated(self, options: Mapping[str, Any]) -> "Using":
         check_names(options, Options, "`using`")
         changes = {name: _checked(name, value) for name, value in options.items() if name != "accuracy"}
-        match options.get("accuracy"):
+        match options.get("accuracy", {}):
+            case None:
+                changes["max_errors"] = ()
             case Mapping() as levels:
-                changes["max_errors"] = (*self.max_errors, *(f"{level}:{name}" for name, level in levels.items()))
-            case level if level is not None:
-                changes["max_errors"] = (*self.max_errors, str(level))
+                changes["max_errors"] = (
+                    *self.max_errors,
+                    *(f"{_word(it)}:{_word(name)}" for name, it in levels.items()),
+                )
+            case level:
+                changes["max_errors"] = (_word(level),)
         return self._replace(**changes)
+
+    def changes_bits(self) -> bool:
+        return self._replace(target=None, threads=None, schedule=None, cuda_device=None) != Using()
+
+
+def _word(value: object) -> str:
+    """The compiler reads a request as the command line spells it."""
+    if set(str(value)) & set(":,"):
+        raise ArgumentError(f"`accuracy` takes a level, or a dict with one for each function's name, not {value!r}")
+    return str(value)
 
 
 class Configurable:
@@ -80,6 +94,20 @@ class Configurable:
         """Drops what it has compiled."""
 
 
+class Builtin(Configurable):
+    """One of isobit's own functions."""
+
+    __name__: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from isobit import _pickle
+
+        return _pickle.builtin, (_pickle.VERSION, self.__name__, self._using._asdict())
+
+    def __repr__(self) -> str:
+        return f"<isobit.{self.__name__}>"
+
+
 def check_names(given: Mapping[str, Any], known: type, owner: str) -> None:
     for name in given.keys() - known.__annotations__.keys():
         raise ArgumentError(f"{owner} has no `{name}`; it has {', '.join(known.__annotations__)}")
@@ -94,8 +122,3 @@ def _checked(name: str, value: Any) -> Any:
     if kind is int or not isinstance(value, kind):
         raise ArgumentError(f"`{name}` must be a {'positive int' if kind is int else kind.__name__}, not {value!r}")
     return value
-
-
-def builtin(name: str, using: Using) -> Any:
-    """Restores one of isobit's own functions. Stored pickles name this one."""
-    return getattr(sys.modules["isobit"], name)._under(using)

@@ -10,9 +10,10 @@ from isobit._isobit import ABSENT
 from isobit._options import Using
 from isobit._scope import place_of, value_at
 from isobit._values import LIBRARIES, Unusable
-from isobit.errors import CompileError, Error
+from isobit.errors import Error
 
-#: Stored pickles name `restore` and `fill`, so those keep their names and read every version.
+#: Stored pickles name `restore`, `fill` and `builtin`, so those keep their names and read every version. They also hold
+#: the classes of `_types` with their attributes.
 VERSION = 1
 
 
@@ -21,7 +22,7 @@ def by_value(definition: Definition) -> tuple[Any, ...]:
     try:
         source = definition._find_source()
     except Unusable as problem:
-        raise CompileError(f"`{definition.__name__}` {problem.args[0]}\nhelp: {problem.args[1]}") from None
+        raise definition._refusal(problem) from None
     mentioned, used = _names_in(function.__code__), {*global_names(function.__code__), *function.__code__.co_freevars}
     values = {name: value_at(*place_of(name, function)) for name in sorted(used)}
     state = {
@@ -63,11 +64,10 @@ def _portable(value: Any, mentioned: list[str], around: tuple[Any, ...] = ()) ->
 
 
 def restore(version: int, role: str | None, path: str, first: int, text: str, settings: dict[str, Any]) -> Definition:
-    from isobit._decorators import HELPER
+    from isobit._helper import HELPER
     from isobit._kernel import Kernel
 
-    if version > VERSION:
-        raise Error(f"this pickle has format {version}, from a later isobit; this one reads up to {VERSION}")
+    _check(version)
     source = _source.Source(path, first, tuple(text.splitlines(keepends=True)))
     kind: type[Definition] = {"kernel": Kernel, "func": HELPER, None: Definition}[role]
     return kind(_source.define(source, {"__name__": "__main__"}), settings, source)
@@ -79,3 +79,14 @@ def fill(definition: Definition, state: dict[str, Any]) -> None:
     function.__defaults__, function.__kwdefaults__ = state["defaults"], state["keyword_defaults"]
     function.__annotations__ = definition._annotations = state["annotations"]
     vars(definition)["_using"] = Using(**state["using"])
+
+
+def builtin(version: int, name: str, using: dict[str, Any]) -> Any:
+    """One of isobit's own functions."""
+    _check(version)
+    return getattr(importlib.import_module("isobit"), name)._under(Using(**using))
+
+
+def _check(version: int) -> None:
+    if version > VERSION:
+        raise Error(f"this pickle has format {version}, from a later isobit; this one reads up to {VERSION}")

@@ -7,21 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from isobit._arguments import view
+from isobit._arguments import WEAK, as_array, check_outputs, view
 from isobit._arrays import Array, Shape, is_dask, merge_axes, restride
-from isobit._elementwise import as_argument_error, check_outputs
-from isobit._generated import constant, generate, listed, remember
+from isobit._generated import as_argument_error, constant, generate, listed, remember
 from isobit._homes import Home, home_of, note_written
 from isobit._kernel import Kernel
-from isobit._options import Configurable, Using, builtin
+from isobit._options import Builtin
 from isobit._types import BY_NAME, ElementType, element_of
 from isobit.errors import ArgumentError, CompileError
 
 Axis = int | Sequence[int] | None
-_WEAK = (bool, int, float)
 
 
-class Reduction(Configurable):
+class Reduction(Builtin):
     """One of isobit's reductions. Terms count in row-major order, and each result is reduced by itself."""
 
     def __init__(self, name: str, summary: str) -> None:
@@ -37,15 +35,14 @@ class Reduction(Configurable):
         self, terms: Any, /, axis: Axis = None, dtype: Any = None, out: Any = None, keepdims: bool = False
     ) -> Any:
         """Reduces along `axis`, which may be several, or else over all terms. `dtype` converts each term first."""
-        if isinstance(terms, Iterator) and axis is None and out is None:
+        if isinstance(terms, Iterator) and axis is None and out is None and not keepdims:
             return self._of_list(list(terms), dtype)
         keyword = "" if dtype is None else f", dtype={constant('dtype', dtype)}"
         if is_dask(terms):
             from isobit import _dask
 
             return _dask.reduce(self, terms, axes_of(axis, terms.ndim), dtype, out, keepdims)
-        if isinstance(terms, list | tuple | range | int | float):
-            terms = np.asarray(terms)
+        terms = np.asarray(terms) if isinstance(terms, WEAK) else as_array(terms)
         home = home_of({"terms": terms})
         array = view("terms", terms, home)
         axes = axes_of(axis, array.ndim)
@@ -74,8 +71,10 @@ class Reduction(Configurable):
         if terms and isinstance(terms[0], tuple):
             return tuple(self._of_list(list(members), dtype) for members in zip(*terms, strict=True))
         samples = {type(it): it for it in terms} or {float: 0.0}
+        if any(np.ndim(it) for it in samples.values()):
+            raise ArgumentError("a generator's terms must be numbers; stack the arrays, and give `axis=0`")
         result = self(np.array(terms, np.result_type(*samples.values())), dtype=dtype)
-        is_weak = dtype is None and all(it in _WEAK for it in samples) and isinstance(result, np.generic)
+        is_weak = dtype is None and all(it in WEAK for it in samples) and isinstance(result, np.generic)
         return result.item() if is_weak else result
 
     def _whole(self, keyword: str) -> Kernel:
@@ -86,7 +85,7 @@ class Reduction(Configurable):
         def find() -> ElementType:
             compiled = self._whole(keyword)._current()
             try:
-                return BY_NAME[compiled.program.result_types((np.zeros(1, dtype),))[0]]
+                return BY_NAME[compiled.program.result_types((np.zeros(1, dtype),))[0][0]]
             except CompileError as error:
                 raise as_argument_error(error, ["terms"]) from None
 
@@ -122,12 +121,6 @@ class Reduction(Configurable):
         kernel = remember(self._kernels, (array.dtype, keyword, kept, every), write)
         views = restride(array, sizes, steps), restride(out, sizes[: len(kept)], out_steps[: len(kept)])
         kernel._run(home, views, None, [])
-
-    def __reduce__(self) -> tuple[Any, tuple[str, Using]]:
-        return builtin, (self.__name__, self._using)
-
-    def __repr__(self) -> str:
-        return f"<isobit.{self.__name__}>"
 
 
 def axes_of(axis: Axis, rank: int) -> Shape:

@@ -6,11 +6,22 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 
+def _parsed(text: str) -> dict[str, Any]:
+    import json
+
+    return dict(json.loads(text))
+
+
 class Explanation(str):
     """Each operation's rounding, accuracy and rewrites, and the schedule."""
 
     #: Whether the kernel gives the same bits everywhere.
     reproducible: bool
+    _json: str
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `isobit explain --json` prints."""
+        return _parsed(self._json)
 
     def __repr__(self) -> str:
         return str(self)
@@ -26,9 +37,7 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """What `isobit check --json` prints."""
-        import json
-
-        return dict(json.loads(self._json))
+        return _parsed(self._json)
 
     def __bool__(self) -> bool:
         return self.passed
@@ -48,9 +57,7 @@ class Tuning:
 
     def to_dict(self) -> dict[str, Any]:
         """What `isobit tune --json` prints."""
-        import json
-
-        return dict(json.loads(self._json))
+        return _parsed(self._json)
 
     def __repr__(self) -> str:
         return self._text

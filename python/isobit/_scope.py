@@ -5,9 +5,13 @@ import threading
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from isobit import _isobit
 from isobit._definition import Definition
 from isobit._isobit import ABSENT
+from isobit._options import Configurable
+from isobit._types import ArrayType
 from isobit._values import Unusable, contents, expression
 
 #: A dictionary and a key, or an object and an attribute's name, with what was there.
@@ -101,6 +105,9 @@ class Snapshot:
             if contents(value) is not None:
                 self._add(self.guards, _NEVER_HOLDS)
             return text
+        if isinstance(value, Configurable) and (value._using.changes_bits() or not isinstance(value, Definition)):
+            advice = "call the function itself, inside `with ib.fp(…)`"
+            raise Unusable("comes from `using`, whose options do not reach into a kernel", advice)
         if isinstance(value, Definition | FunctionType):
             return self.describe(value if isinstance(value, Definition) else Definition(value, {}))
         if callable(value) and not isinstance(value, type):
@@ -128,7 +135,10 @@ class Snapshot:
 
 def _part(name: str, value: Any) -> str:
     """A setting, an annotation or a default."""
-    text = expression(value)
+    if isinstance(value, ArrayType) and any(isinstance(size, slice) for size in value.shape):
+        raise Unusable(f"has an axis with no size, at `{name}`", 'declare `n = ib.dims("n")`, and write `f32[n]`')
+    is_numpys = getattr(value, "__origin__", None) is np.ndarray or getattr(value, "__name__", None) == "NDArray"
+    text = None if is_numpys else expression(value)
     if text is None:
         advice = "write a number, or a type such as `f32[n]`, or leave it out"
         raise Unusable(f"has {value!r} in its header, at `{name}`", advice)

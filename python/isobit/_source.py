@@ -1,5 +1,6 @@
 """The text of a function, from its file or its notebook cell."""
 
+import functools
 import linecache
 import os
 import time
@@ -19,11 +20,17 @@ class Source(NamedTuple):
 
     def text(self) -> str:
         """The function alone, as a module in which it keeps its line numbers and columns."""
-        import inspect
+        block = _first_block(self.lines)
+        opening = "if True:" if block[0] in " \t" else ""
+        return opening + "\n" * (self.first - 1) + block
 
-        block = inspect.getblock(list(self.lines))
-        opening = "if True:" if block[0][0] in " \t" else ""
-        return opening + "\n" * (self.first - 1) + "".join(block)
+
+@functools.lru_cache(maxsize=32)
+def _first_block(lines: tuple[str, ...]) -> str:
+    """Each variant from `using` asks again, and Python's tokenizer is slow."""
+    import inspect
+
+    return "".join(inspect.getblock(list(lines)))
 
 
 def find(function: FunctionType) -> Source:

@@ -6,9 +6,11 @@ import builtins
 import functools
 import operator
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
+
+from isobit.errors import ArgumentError, CompileError
 
 
 class Size:
@@ -27,6 +29,10 @@ class Size:
     def __mul__(self, other: Size | int) -> Size:
         return self._with("*", other)
 
+    def _refuse(self, _: object) -> NoReturn:
+        raise CompileError("a size in an annotation may use only `+` and `*`\nhelp: give the smaller size its own name")
+
+    __sub__ = __rsub__ = __floordiv__ = __rfloordiv__ = __truediv__ = __rtruediv__ = __mod__ = __pow__ = _refuse
     __radd__ = __add__
     __rmul__ = __mul__
 
@@ -43,6 +49,9 @@ class Size:
 def dims(names: str) -> Any:
     """Declares sizes for annotations, as in `m, n = dims("m n")`. In a kernel's body, each is an `int`."""
     sizes = tuple(Size(name) for name in names.replace(",", " ").split())
+    for size in sizes:
+        if not str(size).isidentifier():
+            raise ArgumentError(f"`{size}` cannot name a size; use a name that a variable could have")
     return sizes[0] if len(sizes) == 1 else sizes
 
 

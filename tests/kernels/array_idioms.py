@@ -36,7 +36,7 @@ def writes_through_views(a, s, n):
     own[1] = 2
     own.reshape(7, 5)[n] += flat[:5]
     own.T[2] = -1
-    later = own.T.reshape(-1)
+    later = own.T.reshape(-1).copy()
     diagonal = np.diagonal(s, 1)
     own[0] = 5
     s *= 2
@@ -328,3 +328,90 @@ def loops(a, x, i):
 
 def numbers_reduce_as_arrays(a, i):
     return np.sum(np.sum(np.triu(a))), np.max(a[0, 0]), a.sum().sum(), np.mean(i[0]), np.any(i[1] > 2), np.sum(i[0])
+
+
+def clip_promotes_once_and_never_wraps(t, u, n):
+    return np.clip(t, 0.1, np.float64(1)), np.clip(u, 0, 100 * n), u.clip(-n, 200), np.clip(u, 100 * n, 1000.0)
+
+
+def at_takes_no_number_as_weak(t, u, i, n):
+    np.add.at(t[0, :, 0], i, 0.1)
+    np.maximum.at(u[0], i, -n)
+
+
+def types_of_three(u, h):
+    return np.concatenate((u[0].astype(np.int16), u[1].astype(np.uint16), h.astype(np.float32)))
+
+
+def narrow_bounds_and_large_constants(u):
+    return np.arange(np.uint8(100), 150, np.int8(20)), u[0, 0] + np.int64(int(1e20) // 10**10)
+
+
+def power_is_the_operator(a):
+    return np.power(a, 2), a.shape == [5, 7]
+
+
+def views_through_unit_axes(x):
+    own = np.zeros((2, 1, 2))
+    flat, same = own.reshape(-1), np.ascontiguousarray(own)
+    own[0, 0, 0], same[1, 0, 0], flat[3] = x[0], x[1], x[2]
+    matrix = np.zeros((2, 3))
+    diagonal = np.diag(matrix.reshape(3, 2))
+    matrix[0, 0] = x[3]
+    np.array(x, copy=None)[0] = 9
+    return own, flat, diagonal
+
+
+def a_reshaped_copy_before_a_write(s, n):
+    for _ in range(n):
+        s[...] = s.T.reshape(-1)[::-1].reshape(7, 7) + 1
+
+
+def a_store_before_a_swap(x):
+    u, v = x + 1, x * 2
+    u[0], u, v = 5.0, v, u
+    return u, v
+
+
+def parameters_rebound_in_loops(x, y, n):
+    for _ in range(n):
+        x[0] += 1
+        x, y = y, y
+    for _ in range(n):
+        y = np.ones(7)
+    for _ in range(n):
+        y = np.array([1.0, 2, 3, 4, 5, 6, 7])
+    return x[0], y
+
+
+def _row_for(flag):
+    if flag:
+        return np.array([1.0, 0.0])
+    if flag is None:
+        return np.zeros(2)
+    return np.array([0.0, 1.0])
+
+
+def tables_from_branches(x):
+    return _row_for(x[0] > 0), _row_for(x[0] <= 0)[0]
+
+
+def a_return_before_a_rebinding(x, y):
+    for _ in range(9):
+        if y[0] < 99:
+            if x[0] > 0:
+                return x
+            x = x + y
+    return x
+
+
+def a_method_keeps_its_array(x, n):
+    greatest, total = (x + 1).max, 0.0
+    for _ in range(n):
+        total += greatest()
+        x += 1
+    return total
+
+
+def a_shape_from_a_product(n):
+    return np.zeros(np.dot(np.arange(n), np.arange(n) + 1))

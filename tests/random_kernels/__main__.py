@@ -83,7 +83,7 @@ def main() -> None:
     try:
         for seed in itertools.islice(itertools.count(options.first), options.count):
             outcome = isolated.attempt(generate(seed, options.large))
-            counts.update(outcome.counts, programs=1, faults=bool(outcome.fault))
+            counts.update(outcome.counts, programs=1, faults=int(bool(outcome.fault)))
             if outcome.fault == "UnavailableError":
                 sys.exit(outcome.details)
             if outcome.fault:

@@ -1,6 +1,7 @@
 """One kernel with its schedule, threads, layouts and sizes, all made from one seed."""
 
 import functools
+import math
 import re
 import textwrap
 import zlib
@@ -58,8 +59,8 @@ class Case:
         lengths = dict(zip("mnkw2345", (*sizes, sizes[1] + 2, 2, 3, 4, 5), strict=True))
         arguments = {}
         for name, (shape, ty) in self.parameters.items():
-            rng = np.random.default_rng([self.seed, zlib.crc32(name.encode())])
-            values = random_values(rng, tuple(lengths[axis] for axis in shape), TYPES[ty], self.awkward)
+            seeds = self.seed, zlib.crc32(name.encode())
+            values = random_values(seeds, tuple(lengths[axis] for axis in shape), TYPES[ty], self.awkward)
             arguments[name] = self.placed(name, values.shape, values.dtype)[0]
             arguments[name][...] = values
         return arguments | {"s": s}
@@ -69,7 +70,7 @@ class Case:
         key = zlib.crc32(f"{self.seed} {name}".encode())
         layout = self.layouts[key % len(self.layouts)]
         room = [{"spaced": 2 * size, "inset": size + 3}.get(layout, size) for size in shape]
-        length = int(np.prod(room)) * dtype.itemsize
+        length = math.prod(room) * dtype.itemsize
         memory = guarded(length + 3 * MARGIN_BYTES)
         memory[:] = POISON
         # Against either guard, or between them at some distance from a cache line's start.
@@ -85,7 +86,9 @@ class Case:
         return self.source() + "".join(f"# {line}\n" for line in lines)
 
 
-def random_values(rng: np.random.Generator, shape: tuple[int, ...], dtype: np.dtype, awkward: float) -> np.ndarray:
+@functools.lru_cache(maxsize=16)
+def random_values(seeds: tuple[int, int], shape: tuple[int, ...], dtype: np.dtype, awkward: float) -> np.ndarray:
+    rng = np.random.default_rng(seeds)
     if contract.is_float(dtype):
         values = (rng.random(shape) * 3 - 1.5).astype(dtype)
     else:

@@ -2,6 +2,8 @@
 
 pub mod audit;
 pub mod check;
+#[doc(hidden)]
+pub mod explanation;
 mod precise;
 pub mod selftest;
 pub mod tune;

@@ -61,7 +61,9 @@ impl<'k> Arguments<'k> {
     /// The parameters with neither a value nor a default, and their places.
     fn missing(&self) -> Vec<(usize, &'k Parameter)> {
         let parameters = self.kernel.parameters().iter().enumerate();
-        parameters.filter(|(index, parameter)| self.inputs[*index].is_none() && parameter.default().is_none()).collect()
+        parameters
+            .filter(|(index, parameter)| self.inputs[*index].is_none() && parameter.default_value().is_none())
+            .collect()
     }
 
     pub fn require_all(&self) -> Result<(), Failure> {
@@ -96,7 +98,8 @@ impl<'k> Arguments<'k> {
     pub fn seed_missing_with(&mut self, by_rank: SeededSizes) -> Result<Vec<usize>, Failure> {
         self.require_types()?;
         let (kernel, missing) = (self.kernel, self.missing());
-        let rank = missing.iter().filter_map(|(_, parameter)| parameter.rank()).fold(1, usize::max);
+        let rank =
+            missing.iter().filter_map(|(_, it)| Some(it.rank()? - usize::from(it.is_complex()))).fold(1, usize::max);
         let mut sizes = kernel.sizes(&self.args())?;
         while let Some(open) = sizes.iter().position(Option::is_none).filter(|_| !missing.is_empty()) {
             self.sizes.push((&kernel.size_names()[open], by_rank[rank - 1]));
@@ -137,6 +140,7 @@ fn example(parameter: &Parameter) -> String {
     let name = parameter.name();
     match parameter.rank() {
         None => format!("\"{name}=f32(arange(8))\""),
+        _ if parameter.is_complex() => format!("{name}=FILE.npy"),
         Some(0) => format!("{name}=1"),
         Some(1) => format!("\"{name}=arange(8)\" or {name}=FILE.npy"),
         Some(_) => format!("{name}=FILE.npy"),

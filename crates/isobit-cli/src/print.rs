@@ -1,6 +1,5 @@
 //! Arrays as nested lists, in Python's syntax or in JSON.
 
-use crate::values::shape_of;
 use isobit::{Array, Number, Scalar};
 use std::io::{self, Write};
 
@@ -18,7 +17,7 @@ pub fn python(to: &mut impl Write, array: &Array, column: usize) -> io::Result<(
         let imaginary = imaginary.to_string();
         Some(format!("{real}{}{imaginary}j", if imaginary.starts_with('-') { "" } else { "+" }))
     });
-    python_list(to, shape_of(array), &mut texts, column)
+    python_list(to, array.kernel_shape(), &mut texts, column)
 }
 
 fn python_list(

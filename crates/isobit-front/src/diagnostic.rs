@@ -85,8 +85,7 @@ impl Excerpt {
     }
 
     fn line(&self) -> usize {
-        let (before, _) = self.halves();
-        before.matches(['\n', '\r']).count() - before.matches("\r\n").count() + 1
+        self.source.line(self.span.start)
     }
 
     fn line_before(&self) -> &str {

@@ -1,11 +1,9 @@
 //! The scope of a source file, found without running it, and its imports.
 
-use crate::diagnostic::Result;
+use crate::file::{Entry, File, ModuleName};
 use crate::lower::is_library_member;
 use crate::scope::{Binding, Constant, Context, Definition, Library, Scope, Unresolved};
-use crate::syntax::{self, Expr, FunctionDef};
-use isobit_ir::{Name, Source};
-use ruff_python_ast as py;
+use crate::syntax::FunctionDef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -24,159 +22,6 @@ impl<F: Fn(&Path) -> io::Result<String> + Send + Sync> Loader for F {
 }
 
 type Resolved<T> = std::result::Result<T, Unresolved>;
-
-/// What each module-level statement binds.
-pub struct File {
-    pub source: Arc<Source>,
-    /// For each name, its bindings in order, with the number of the statement.
-    names: FxHashMap<Name, Vec<(usize, Entry)>>,
-    /// Each `from module import *`.
-    stars: Vec<(usize, ModuleName)>,
-    /// The functions' names, in order.
-    pub functions: Vec<Name>,
-}
-
-enum Entry {
-    Module(ModuleName),
-    Member(ModuleName, Name),
-    Function(Arc<FunctionDef>),
-    Constant(Arc<Expr>, Vec<(usize, usize)>),
-    /// Only running the module would tell.
-    Unknown,
-}
-
-#[derive(Clone)]
-struct ModuleName {
-    dotted: String,
-    /// The leading dots of a relative import.
-    level: usize,
-}
-
-impl File {
-    pub fn parse(path: &str, text: &str) -> Result<File> {
-        let source = Source { path: path.into(), text: text.strip_prefix('\u{feff}').unwrap_or(text).into() };
-        let statements = syntax::parse(&source)?;
-        let mut file = File { source: Arc::new(source), names: FxHashMap::default(), stars: vec![], functions: vec![] };
-        for (place, statement) in statements.iter().enumerate() {
-            file.record(place, statement);
-        }
-        Ok(file)
-    }
-
-    fn bind(&mut self, name: &str, place: usize, entry: Entry) {
-        self.names.entry(name.into()).or_default().push((place, entry));
-    }
-
-    fn record(&mut self, place: usize, statement: &py::Stmt) {
-        match statement {
-            py::Stmt::Import(node) => node.names.iter().for_each(|alias| self.record_import(place, alias)),
-            py::Stmt::ImportFrom(node) => self.record_members(place, node),
-            py::Stmt::FunctionDef(node) => {
-                let function = syntax::function(node);
-                self.functions.push(function.name.clone());
-                self.bind(&node.name, place, Entry::Function(Arc::new(function)));
-            }
-            py::Stmt::Assign(node) => {
-                let value = Arc::new(syntax::expression(&node.value));
-                node.targets.iter().for_each(|target| self.record_target(place, target, &value, vec![]));
-            }
-            py::Stmt::AnnAssign(node) => {
-                if let Some(value) = &node.value {
-                    self.record_target(place, &node.target, &Arc::new(syntax::expression(value)), vec![]);
-                }
-            }
-            py::Stmt::AugAssign(node) => {
-                self.record_target(place, &node.target, &Arc::new(syntax::augmented(node)), vec![])
-            }
-            py::Stmt::Expr(node) => {
-                if let Some(method) = node.value.as_call_expr().and_then(|call| call.func.as_attribute_expr()) {
-                    self.record_change(place, &method.value);
-                }
-            }
-            py::Stmt::If(node) if is_main_guard(node) => {}
-            _ => {
-                let mut names = vec![];
-                syntax::bound_names(statement, &mut names);
-                names.iter().for_each(|name| self.bind(name, place, Entry::Unknown));
-                syntax::stored_into(statement, &mut |target| self.record_change(place, target));
-            }
-        }
-    }
-
-    fn record_import(&mut self, place: usize, alias: &py::Alias) {
-        let package = alias.name.split('.').next().unwrap_or_default();
-        let (name, dotted) = alias.asname.as_ref().map_or((package, package), |name| (name, &alias.name));
-        self.bind(name, place, Entry::Module(ModuleName { dotted: dotted.into(), level: 0 }));
-    }
-
-    fn record_members(&mut self, place: usize, node: &py::StmtImportFrom) {
-        let dotted = node.module.as_ref().map(ToString::to_string).unwrap_or_default();
-        let module = ModuleName { dotted, level: node.level as usize };
-        for alias in &node.names {
-            if alias.name.as_str() == "*" {
-                self.stars.push((place, module.clone()));
-            } else {
-                let entry = Entry::Member(module.clone(), alias.name.as_str().into());
-                self.bind(alias.asname.as_ref().unwrap_or(&alias.name), place, entry);
-            }
-        }
-    }
-
-    fn record_target(&mut self, place: usize, target: &py::Expr, value: &Arc<Expr>, unpacking: Vec<(usize, usize)>) {
-        match target {
-            py::Expr::Name(name) => self.bind(&name.id, place, Entry::Constant(value.clone(), unpacking)),
-            py::Expr::Tuple(py::ExprTuple { elts, .. }) | py::Expr::List(py::ExprList { elts, .. })
-                if !elts.iter().any(py::Expr::is_starred_expr) =>
-            {
-                for (i, member) in elts.iter().enumerate() {
-                    self.record_target(place, member, value, [unpacking.as_slice(), &[(i, elts.len())]].concat());
-                }
-            }
-            _ => {
-                let mut names = vec![];
-                syntax::target_names(target, &mut names);
-                names.iter().for_each(|name| self.bind(name, place, Entry::Unknown));
-                self.record_change(place, target);
-            }
-        }
-    }
-
-    /// A store into a table, or a method called for its effect, leaves entries that only running would tell.
-    fn record_change(&mut self, place: usize, mut target: &py::Expr) {
-        while let py::Expr::Subscript(py::ExprSubscript { value, .. })
-        | py::Expr::Attribute(py::ExprAttribute { value, .. }) = target
-        {
-            target = value;
-        }
-        if let py::Expr::Name(name) = target
-            && let Some((_, Entry::Constant(..))) = self.names.get(name.id.as_str()).and_then(|all| all.last())
-        {
-            self.bind(&name.id, place, Entry::Unknown);
-        }
-    }
-
-    fn imports_sibling(&self, name: &str) -> bool {
-        let entry = self.names.get(name).and_then(|entries| entries.last());
-        matches!(entry, Some((_, Entry::Member(module, _))) if module.dotted.is_empty())
-    }
-
-    /// The function that the name is left bound to.
-    pub fn function(&self, name: &str) -> Option<(usize, &Arc<FunctionDef>)> {
-        if let (place, Entry::Function(function)) = self.names.get(name)?.last()? {
-            Some((*place, function))
-        } else {
-            None
-        }
-    }
-}
-
-/// `if __name__ == "__main__":`, which does not run when the file is imported.
-fn is_main_guard(node: &py::StmtIf) -> bool {
-    let Some(test) = node.test.as_compare_expr() else { return false };
-    node.elif_else_clauses.is_empty()
-        && *test.ops == [py::CmpOp::Eq]
-        && test.left.as_name_expr().is_some_and(|name| name.id == "__name__")
-}
 
 /// The files that one main file reaches. Each is parsed once.
 pub struct Imports {
@@ -274,9 +119,10 @@ impl FileScope {
             Entry::Module(module) => self.module(module),
             Entry::Member(module, member) => Binding::Member(Box::new(self.module(module)), member.clone()),
             Entry::Function(function) => Binding::Function(self.definition(*place, function)),
-            Entry::Constant(expression, unpacking) => Binding::Constant(Constant {
+            Entry::Constant { expression, unpacking, is_augmented } => Binding::Constant(Constant {
                 expression: expression.clone(),
                 unpacking: unpacking.clone(),
+                is_augmented: *is_augmented,
                 context: self.context(*place),
             }),
             Entry::Unknown => {
@@ -300,7 +146,7 @@ impl FileScope {
             return Ok(is_library_member(library, name).then_some(member));
         }
         match self.imports.module(&self.package(module).places)? {
-            Some(file) if visited.insert(file.source.path.clone()) => {
+            Some(file) if file.exports(name) && visited.insert(file.source.path.clone()) => {
                 FileScope::whole(file, self.imports.clone()).find(name, visited)
             }
             _ => Ok(None),

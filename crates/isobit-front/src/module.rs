@@ -2,7 +2,8 @@
 
 use crate::declaration::{ArgumentType, Declaration};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::files::{File, FileScope, Imports, Loader};
+use crate::file::File;
+use crate::files::{FileScope, Imports, Loader};
 use crate::live;
 use crate::lower::{self, Role};
 use crate::numerics::Settings;

@@ -12,6 +12,7 @@ const FUNCTIONS: usize = MATH_FUNCTIONS.len() + 1;
 
 /// What the compiler may do with float arithmetic. It parses from, and displays as, its name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Model {
     /// Nothing.
     #[default]
@@ -26,6 +27,7 @@ pub enum Model {
 
 /// How close a function is to the true result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Level {
     /// Correctly rounded.
     Exact,
@@ -43,6 +45,7 @@ pub enum Level {
 
 /// Which way an inexact result goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Rounding {
     /// To the nearest, and a tie to the even one.
     Nearest,
@@ -56,6 +59,7 @@ pub enum Rounding {
 
 /// A setting that cannot be had, and what there is.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct BadSetting {
     pub message: String,
     pub help: String,

@@ -12,6 +12,8 @@ pub struct Resolved {
     pub operations: Vec<(Location, Operation)>,
     /// The requests that could not be met.
     pub warnings: Vec<(Location, String)>,
+    /// Whether a reduction of an array was given a plain number.
+    pub reduces_a_number: bool,
 }
 
 /// One operation on floats.
@@ -34,6 +36,7 @@ pub struct Operation {
 
 /// How close an [`Operation`]'s result is to the true one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Precision {
     /// Nothing is rounded.
     Exact,
@@ -47,6 +50,7 @@ pub enum Precision {
 
 /// A rule of a floating-point model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Rewrite {
     /// `a * b + c` became `fma(a, b, c)`.
     Fused,
@@ -62,5 +66,27 @@ impl Operation {
     /// Whether it gives the same bits on every target.
     pub fn is_reproducible(&self) -> bool {
         !matches!(self.precision, Precision::Function(Level::Native | Level::Device))
+    }
+}
+
+impl Rewrite {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Rewrite::Fused => "fma",
+            Rewrite::FusedSum => "fused_sum",
+            Rewrite::Reciprocal => "reciprocal",
+            Rewrite::ReciprocalRoot => "rsqrt",
+        }
+    }
+
+    /// What it has done, in words.
+    pub fn description(self) -> &'static str {
+        match self {
+            Rewrite::Fused => "rewritten: the product is fused with the addition",
+            Rewrite::FusedSum => "rewritten: each product is fused with its addition",
+            Rewrite::Reciprocal => "rewritten: x / c became x * (1/c)",
+            Rewrite::ReciprocalRoot => "rewritten: x / sqrt(y) became x * rsqrt(y)",
+        }
     }
 }

@@ -76,5 +76,7 @@ pub struct Constant {
     pub expression: Arc<Expr>,
     /// For each tuple that is unpacked on the way: the member's place, and the number of targets.
     pub unpacking: Vec<(usize, usize)>,
+    /// Whether it comes from `+=` or the like, which changes an array or a list in place.
+    pub is_augmented: bool,
     pub context: Context,
 }

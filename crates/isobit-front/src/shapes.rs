@@ -175,6 +175,10 @@ impl<'f> Slicer<'f> {
                     ]);
                 }
                 Op::Reduce(_) if is_param => {}
+                // A sum of products yields two factors for each result, so it is kept whole.
+                Op::Reduce(_) if region(0).yields.len() > data.results.len() => {
+                    pending.extend(data.args.iter().chain(&data.results).chain(&region(0).yields));
+                }
                 Op::Reduce(_) => pending.extend(data.args.iter().chain([&region(0).yields[place]])),
                 _ if data.args.iter().any(|&arg| function.ty(arg).is_memory()) => return Err(inst),
                 _ => pending.extend(&data.args),

@@ -1,6 +1,6 @@
 //! A kernel as the front end hands it on: its code, how to call it, and what to say when it stops.
 
-use crate::{Function, Location, Name, Scalar, Type, Value};
+use crate::{Function, Name, Scalar, Site, Type, Value};
 use std::sync::Arc;
 
 /// The longest axis of any array. It keeps sums of sizes and indices far from wrapping.
@@ -52,6 +52,22 @@ pub enum SizeExpr {
     Product(Box<SizeExpr>, Box<SizeExpr>),
 }
 
+impl SizeExpr {
+    /// As an annotation has it, given the names of [`Kernel::dims`].
+    pub fn spell(&self, dims: &[String]) -> String {
+        let factor = |size: &SizeExpr| match size {
+            SizeExpr::Sum(..) => format!("({})", size.spell(dims)),
+            _ => size.spell(dims),
+        };
+        match self {
+            SizeExpr::Constant(constant) => constant.to_string(),
+            SizeExpr::Dim(dim) => dims[*dim].clone(),
+            SizeExpr::Sum(left, right) => format!("{} + {}", left.spell(dims), right.spell(dims)),
+            SizeExpr::Product(left, right) => format!("{} * {}", factor(left), factor(right)),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Returned {
     /// The variable's name, where the `return` statement has one.
@@ -61,19 +77,18 @@ pub struct Returned {
     pub is_complex: bool,
 }
 
-/// A place where a kernel may stop.
-#[derive(Clone, Debug)]
-pub struct Site {
-    pub at: Location,
-    /// A template with `{0}` and `{1}` for the reported values, which the front end's `report` fills.
-    pub message: String,
-    pub values: Vec<Scalar>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Source {
     pub path: String,
     pub text: Arc<str>,
+}
+
+impl Source {
+    /// The line of the byte at `offset`, from 1.
+    pub fn line(&self, offset: u32) -> usize {
+        let before = &self.text[..self.text.floor_char_boundary(offset as usize)];
+        before.matches(['\n', '\r']).count() - before.matches("\r\n").count() + 1
+    }
 }
 
 /// A kernel's function, with those that lowering has split off it or brought in from the library.

@@ -12,6 +12,7 @@ mod nesting;
 mod op;
 mod print;
 pub mod range;
+pub mod site;
 mod types;
 mod verify;
 
@@ -22,10 +23,11 @@ pub use interpret::{Address, Argument, Bits, Bytes, Halt, Numbers, Output};
 pub use interpret::{Capture, Device, DevicePlace, HostProgram};
 pub use interpret::{interpret, interpret_module, interpret_with};
 pub use isobit_num::{Prim, Scalar};
-pub use kernel::{Kernel, Library, MAX_RANK, MAX_SIZE, Module, Param, ParamKind, Returned, Site, SizeExpr, Source};
+pub use kernel::{Kernel, Library, MAX_RANK, MAX_SIZE, Module, Param, ParamKind, Returned, SizeExpr, Source};
 pub use nesting::Nesting;
 pub use op::{
     Axis, Binding, Dim, Loop, Name, Native, Op, Order, Plan, Reduce, Reduction, SiteId, Table, fold_distances,
 };
+pub use site::Site;
 pub use types::Type;
 pub use verify::{NoLibrary, VerifyError, verify, verify_module};

@@ -188,7 +188,7 @@ impl Loop {
 pub enum Order {
     /// A `range` loop.
     Sequential,
-    /// A grid axis whose iterations may run in any order.
+    /// A grid axis whose iterations may run in any order. In a user's grid, no name takes an array from outside it.
     Independent,
     /// A grid axis whose iterations meet only in `Accumulate`, on arrays that it uses in no other way.
     Colliding,

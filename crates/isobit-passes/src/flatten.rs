@@ -146,7 +146,9 @@ impl Rewriter<'_, Flatten> {
         let element = self.old.element(array);
         let bytes = self.integer(length).map(|length| length * element.bytes() as i128);
         let room = STACK_ARRAY_BYTES.min(STACK_BYTES - self.pass.stack_bytes);
-        let buffer = match bytes.filter(|&bytes| bytes <= room && self.pass.aliases.class(array) != Class::Carried) {
+        let buffer = match bytes
+            .filter(|bytes| (0..=room).contains(bytes) && self.pass.aliases.class(array) != Class::Carried)
+        {
             Some(bytes) => {
                 self.pass.stack_bytes += bytes;
                 self.pass.on_stack.insert(array);

@@ -169,7 +169,7 @@ impl Pass for Pairs<'_> {
         let pairs = this.with_int(Prim::Shr, count, 1);
         let info = isobit_ir::Loop { name: names[0].clone(), ..in_order() };
         let sum = this.for_loop(info, (zero, pairs), &[initial], |this, pair, sum| {
-            let first = crate::blocks::scaled(this, pair, 2, start);
+            let first = crate::shorthand::scaled(this, pair, 2, start);
             let second = this.with_int(Prim::Add, first, 1);
             let (low, high) = (this.factors(&products, first), this.factors(&products, second));
             let [a, b] = [0, 1].map(|side| {

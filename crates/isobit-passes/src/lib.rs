@@ -2,12 +2,12 @@
 //!
 //! A pass reads one function and builds another. Routines come through [`isobit_ir::Library`].
 
-mod blocks;
 mod borders;
 mod bounds;
 mod buffers;
 mod collisions;
 mod cost;
+mod dead_code;
 mod device;
 mod divergence;
 mod fills;
@@ -32,11 +32,12 @@ mod reuse;
 mod rewrite;
 mod schedule;
 mod scratch;
+mod shorthand;
 mod simplify;
 mod speculate;
 mod stage;
-mod sweep;
 mod sweeps;
+mod unread;
 mod unroll;
 mod vectorize;
 mod waves;
@@ -55,7 +56,7 @@ pub use independence::mark_independent;
 pub use integer_sums::shorten_integer_sums;
 pub use library::{inline_and_legalize, inline_array_routines, link_array_routines};
 pub use machine::{Machine, Natives};
-pub use neighbours::{drop_unread_arrays, join_neighbours};
+pub use neighbours::join_neighbours;
 pub use outline::outline;
 pub use panels::pack_panels;
 pub use promote::promote_elements;
@@ -68,7 +69,13 @@ pub use simplify::simplify;
 pub use speculate::speculate_loads;
 pub use stage::mark_staged;
 pub use sweeps::sweep_columns;
+pub use unread::drop_unread_arrays;
 pub use unroll::unroll;
 pub use vectorize::vectorize;
 pub use waves::tile_time;
 pub use windows::count_windows_from_zero;
+
+/// What follows most passes. Hoisting first lets loops side by side share what they compute.
+pub fn tidy(function: &isobit_ir::Function) -> isobit_ir::Function {
+    simplify(&hoist::hoist_pure(function))
+}

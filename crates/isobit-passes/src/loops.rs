@@ -48,6 +48,11 @@ pub fn independent(plan: Plan) -> Loop {
     Loop { plan, ..Loop::new("", Order::Independent) }
 }
 
+/// A loop of the compiler's own that threads share.
+pub fn threaded() -> Loop {
+    independent(Plan { parallel: true, ..Plan::default() })
+}
+
 pub fn is_loop(op: &Op) -> bool {
     matches!(op, Op::For(_) | Op::While | Op::Reduce(_))
 }

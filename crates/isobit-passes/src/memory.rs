@@ -80,6 +80,15 @@ pub fn written(function: &Function, data: &InstData) -> impl Iterator<Item = Val
     data.args.iter().copied().filter(move |&arg| writes && function.ty(arg).is_memory())
 }
 
+/// Those of an access to an array that is not yet flattened.
+pub fn indices(data: &InstData) -> Option<&[Value]> {
+    match data.op {
+        Op::Load => Some(&data.args[1..]),
+        Op::Store | Op::Accumulate => Some(&data.args[2..]),
+        _ => None,
+    }
+}
+
 pub fn takes_memory(function: &Function, data: &InstData) -> bool {
     data.args.iter().any(|&arg| function.ty(arg).is_memory())
 }

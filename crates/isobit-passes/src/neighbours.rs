@@ -2,7 +2,7 @@
 //! What both use is then read from memory once.
 
 use crate::loops::{counted, is_loop};
-use crate::memory::{Aliases, Class, written};
+use crate::memory::{Aliases, Class, indices, written};
 use crate::rewrite::{Pass, Rewriter, rewrite};
 use crate::schedule::{Nest, interchangeable, names_of};
 use crate::{Schedule, cost};
@@ -124,13 +124,8 @@ impl Finder<'_> {
         let (function, mut uses) = (self.function, FxHashMap::<Class, Use>::default());
         function.walk_inst(axes[0], &mut |inst| {
             let data = &function[inst];
-            let indices = match data.op {
-                Op::Load => Some(&data.args[1..]),
-                Op::Store | Op::Accumulate => Some(&data.args[2..]),
-                _ => None,
-            };
             let place =
-                indices.and_then(|indices| indices.iter().map(|&index| self.index(index, axes, first)).collect());
+                indices(data).and_then(|indices| indices.iter().map(|&index| self.index(index, axes, first)).collect());
             for &array in data.args.iter().filter(|&&arg| function.ty(arg).is_memory()) {
                 let new = Use { is_written: written(function, data).next().is_some(), place: Option::clone(&place) };
                 uses.entry(self.aliases.class(array)).or_insert(new.clone()).add(new);
@@ -192,27 +187,4 @@ impl Pass for Join {
         }
         yields
     }
-}
-
-/// Drops the arrays that are only ever stored to, which joining leaves of those that hand a value from one grid on.
-pub fn drop_unread_arrays(function: &Function) -> Function {
-    struct Unread(FxHashSet<Value>);
-    impl Pass for Unread {
-        fn inst(this: &mut Rewriter<Self>, inst: Inst) {
-            let data = &this.old[inst];
-            if !data.args.iter().chain(&data.results).any(|value| this.pass.0.contains(value)) {
-                this.copy(inst);
-            }
-        }
-    }
-    let (mut made, mut used) = (FxHashSet::default(), FxHashSet::from_iter(function.results().iter().copied()));
-    function.walk(function.body, &mut |inst| {
-        let data = &function[inst];
-        match data.op {
-            Op::Alloc(_) => made.extend(data.results.iter().copied()),
-            Op::Store | Op::Fill => {}
-            _ => used.extend(data.args.iter().chain(data.regions.iter().flat_map(|&inner| &function[inner].yields))),
-        }
-    });
-    rewrite(function, Unread(&made - &used))
 }

@@ -45,7 +45,7 @@ impl Pass for Recurrences<'_> {
             let mut initial = Values::from_slice(&args[2..]);
             for recurrence in &recurrences {
                 let (buffer, offset) = (this.get(old[recurrence.read].args[0]), this.polynomial(&recurrence.first));
-                initial.push(crate::blocks::read(this, buffer, offset));
+                initial.push(crate::shorthand::read(this, buffer, offset));
             }
             let results = this.for_loop(each.info.clone(), (args[0], args[1]), &initial, |this, variable, carried| {
                 this.pass.carried.extend(recurrences.iter().map(|found| found.read).zip(carried[own..].to_vec()));

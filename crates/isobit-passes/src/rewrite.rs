@@ -1,6 +1,6 @@
 //! Copies a function into a new one, letting a pass say what each instruction becomes.
 
-use isobit_ir::{Build, Builder, Function, Inst, Location, Op, Region, Value, Values};
+use isobit_ir::{Build, Builder, Def, Function, Inst, Location, Op, Region, Value, Values};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::ops::{Deref, DerefMut};
@@ -146,6 +146,23 @@ impl<'f, P: Pass> Rewriter<'f, P> {
     pub fn copy(&mut self, inst: Inst) {
         let args = self.args(inst);
         self.copy_as(inst, self.old[inst].op.clone(), &args);
+    }
+
+    /// An old value, after copying once each instruction that it comes from and that `is_stale`.
+    pub fn recompute(
+        &mut self,
+        value: Value,
+        is_stale: &impl Fn(&P, Value) -> bool,
+        done: &mut FxHashSet<Value>,
+    ) -> Value {
+        if let Def::Result(inst, _) = self.old.def(value)
+            && is_stale(&self.pass, value)
+            && done.insert(value)
+        {
+            self.old[inst].args.iter().for_each(|&arg| _ = self.recompute(arg, is_stale, done));
+            self.copy(inst);
+        }
+        self.get(value)
     }
 
     /// Copies an instruction with another operation and operands. Its regions go through the pass.

@@ -5,13 +5,13 @@
 //! reductions for those.
 
 use crate::Machine;
-use crate::blocks::{each, read, scratch};
 use crate::divergence::{Shape, Shapes};
 use crate::loops::{
     Counted, counted, in_order, independent, is_loop, piece, pieces, plan, saturating_product, trip_count,
 };
 use crate::memory::{Aliases, has_effect};
 use crate::rewrite::{Pass, Rewriter, rewrite};
+use crate::shorthand::{each, read, scratch};
 use crate::{cost, schedule::names_of};
 use isobit_ir::{Build, Builder, Function, Inst, InstData, Nesting, Op, Plan, Prim, Type, Value, Values};
 

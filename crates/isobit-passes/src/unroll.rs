@@ -1,11 +1,11 @@
 //! Unrolls loops. The copies of an independent loop's body are jammed: they go through its inner loops together.
 
 use crate::Machine;
-use crate::blocks::scaled;
 use crate::divergence::{Shape, Shapes, fits_side_by_side};
 use crate::loops::{Counted, counted, in_order, plan, trip_count};
 use crate::rewrite::{Pass, Rewriter, inputs, rewrite};
 use crate::schedule::MAX_LANES;
+use crate::shorthand::scaled;
 use isobit_ir::{Build, Function, Inst, Loop, Op, Order, Plan, Prim, Region, Type, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 

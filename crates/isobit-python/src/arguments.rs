@@ -78,7 +78,14 @@ impl<'k, 'py> Arguments<'k, 'py> {
         } else {
             return Ok(false);
         };
-        self.given.push(given);
+        let wanted = self.kernel.parameters().get(self.given.len());
+        self.given.push(match given {
+            Given::Weak(real) if wanted.is_some_and(|it| it.is_complex() && it.rank() == Some(1)) => Given::Complex {
+                parts: Box::new(Array::weak_complex(real.to_f64(), 0.0).or_raise(self.py)?),
+                is_weak: true,
+            },
+            given => given,
+        });
         Ok(true)
     }
 

@@ -12,7 +12,7 @@ pub fn exception(py: Python, error: &Error) -> PyErr {
         ErrorKind::Unavailable => "UnavailableError",
         _ => "InternalError",
     };
-    raise(py, class, error.to_string(), error.location())
+    raise(py, class, error.to_string(), error.location().map(|at| (at.path, at.line, at.column)))
 }
 
 pub fn wrong_argument(py: Python, message: String) -> PyErr {

@@ -26,7 +26,9 @@ fn emit<T: for<'a, 'py> FromPyObject<'a, 'py, Error = PyErr>>(kind: &str, ir: &s
     })
 }
 
-impl Llvm for Llvmlite {
+// SAFETY: the object is LLVM's own.
+#[allow(unsafe_code)]
+unsafe impl Llvm for Llvmlite {
     fn version(&self) -> String {
         let version = Python::attach(|py| py.import("llvmlite")?.getattr("__version__")?.extract::<String>());
         format!("llvmlite {}", version.unwrap_or_default())

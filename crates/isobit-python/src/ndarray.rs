@@ -1,7 +1,7 @@
 //! NumPy's arrays and scalars: their memory as the compiler's views, and results as their objects.
 
 use crate::errors::OrRaise;
-use isobit::{Array, ArrayView, ArrayViewMut, Number, Scalar, Strided};
+use isobit::{Array, ArrayView, ArrayViewMut, Number, Scalar};
 use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes, PY_ARRAY_API};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyComplex;
 use smallvec::SmallVec;
-use std::ops::{Deref, Range};
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 
 const FIRST_USER_TYPE: i32 = 256;
@@ -122,26 +122,21 @@ impl<'py> Memory<'py> {
         let (bytes, offset, strides) = self.layout();
         // SAFETY: the bytes lie within the array's memory, which it keeps alive. No view of them in this call is
         // mutable. Another thread that writes them races with the kernel, as it would with any of NumPy's functions.
-        self.strided(unsafe { &*bytes }, offset, &strides)
+        let view = ArrayView::from_bytes(self.element, unsafe { &*bytes }, offset, &self.shape(), &strides)?;
+        if self.is_complex { view.complex() } else { Ok(view) }
     }
 
-    fn strided<M: Deref<Target = [u8]>>(
-        &self,
-        bytes: M,
-        offset: usize,
-        strides: &[isize],
-    ) -> isobit::Result<Strided<M>> {
-        if !self.is_complex {
-            return Strided::from_bytes(self.element, bytes, offset, self.array.shape(), strides);
-        }
-        Strided::from_bytes(self.element, bytes, offset, &[self.array.shape(), &[2]].concat(), strides)?.complex()
+    /// With an axis for the parts of complex numbers.
+    fn shape(&self) -> SmallVec<[usize; 8]> {
+        self.array.shape().iter().copied().chain(self.is_complex.then_some(2)).collect()
     }
 
     /// The array must be writable, and no other view of this call may overlap it.
     pub fn view_mut(&mut self) -> isobit::Result<ArrayViewMut<'_>> {
         let (bytes, offset, strides) = self.layout();
         // SAFETY: as in `view`, and `Arguments::prepare` has copied whatever overlaps an array that is written.
-        self.strided(unsafe { &mut *bytes }, offset, &strides)
+        let view = ArrayViewMut::from_bytes(self.element, unsafe { &mut *bytes }, offset, &self.shape(), &strides)?;
+        if self.is_complex { view.complex() } else { Ok(view) }
     }
 }
 
@@ -198,9 +193,13 @@ pub fn from_array(py: Python<'_>, mut array: Array) -> PyResult<Bound<'_, PyAny>
 /// An array of zeros, laid out as a kernel's results are.
 #[pyfunction]
 pub fn zeros<'py>(shape: Vec<usize>, dtype: Bound<'py, PyArrayDescr>) -> PyResult<Bound<'py, PyAny>> {
-    let element = element_of(&dtype).ok_or_else(|| PyTypeError::new_err("no kernel has this type"))?;
     let count = shape.iter().fold(1usize, |count, &size| count.saturating_mul(size));
-    let array = Array::zeros(element, &[count]).map_err(|error| PyMemoryError::new_err(error.to_string()))?;
+    let array = match (element_of(&dtype), part_of(&dtype)) {
+        (Some(element), _) => Array::zeros(element, &[count]),
+        (_, Some(part)) => Array::zeros(part, &[count, 2]).and_then(Array::complex),
+        _ => return Err(PyTypeError::new_err("no kernel has this type")),
+    };
+    let array = array.map_err(|error| PyMemoryError::new_err(error.to_string()))?;
     from_array(dtype.py(), array)?.call_method1("reshape", (shape,))
 }
 
@@ -212,9 +211,9 @@ pub fn restride<'py>(
     strides: Vec<isize>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let outside = || PyValueError::new_err("the view would leave its array");
-    let memory =
-        Memory::of(array.clone()).filter(|it| shape.len() == strides.len() && !it.is_complex).ok_or_else(outside)?;
-    let wanted = reach(memory.element, shape.iter().copied().zip(strides.iter().copied()));
+    let memory = Memory::of(array.clone()).filter(|_| shape.len() == strides.len()).ok_or_else(outside)?;
+    let parts = memory.is_complex.then_some((2, memory.element.bytes() as isize));
+    let wanted = reach(memory.element, shape.iter().copied().zip(strides.iter().copied()).chain(parts));
     if !wanted.is_empty() && (wanted.start < memory.reach.start || wanted.end > memory.reach.end) {
         return Err(outside());
     }

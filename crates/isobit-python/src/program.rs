@@ -7,7 +7,7 @@ use crate::names::Described;
 use crate::options::Using;
 use crate::repeat::LastCall;
 use crate::{device, ndarray};
-use isobit::{Compiled, Format, Kernel, Number, Options, Scalar, Value};
+use isobit::{Compiled, Format, Kernel, Number, Options, ResultType, Value};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
@@ -69,9 +69,14 @@ impl Program {
         Ok((writes, shapes.into_iter().map(|(element, shape)| (element.name(), shape)).collect()))
     }
 
-    fn result_types(&self, args: &Bound<PyTuple>) -> PyResult<Vec<&'static str>> {
+    /// The name of each result's type, and whether it has axes.
+    fn result_types(&self, args: &Bound<PyTuple>) -> PyResult<Vec<(&'static str, bool)>> {
         let types = self.inspect(args, vec![], |args| self.kernel.result_types(args, &self.options))?;
-        Ok(types.into_iter().map(Scalar::name).collect())
+        Ok(types.into_iter().map(|ty| (ty.type_name(), ty.rank > usize::from(ty.is_complex))).collect())
+    }
+
+    fn reduces_a_number(&self, args: &Bound<PyTuple>) -> PyResult<bool> {
+        self.inspect(args, vec![], |args| self.kernel.reduces_a_number(args, &self.options))
     }
 
     /// The value of each name from `dims`. It checks the arguments against the annotations, and never reads the body.
@@ -93,13 +98,18 @@ impl Program {
                 ));
             }
         };
+        self.warn(args)?;
         self.inspect(args, vec![], |args| self.kernel.emit(args, &self.options, format))
     }
 
-    /// The text, and whether the kernel is reproducible.
-    fn explain(&self, args: &Bound<PyTuple>) -> PyResult<(String, bool)> {
+    /// The text, and JSON.
+    fn explain(&self, args: &Bound<PyTuple>) -> PyResult<(String, String)> {
         let explanation = self.inspect(args, vec![], |args| self.kernel.explain(args, &self.options))?;
-        Ok((explanation.to_string(), explanation.is_reproducible()))
+        Ok((explanation.to_string(), isobit_check::explanation::to_json(&explanation).to_string()))
+    }
+
+    fn forget_schedule(&self, args: &Bound<PyTuple>, sizes: Sizes) -> PyResult<bool> {
+        self.inspect(args, sizes, |args| self.kernel.forget_schedule(args, &self.options))
     }
 
     /// The report as text and as JSON. `show` gets each state of the progress bar.
@@ -108,9 +118,13 @@ impl Program {
         args: &Bound<PyTuple>,
         sizes: Sizes,
         budget: Duration,
+        candidates: Option<usize>,
         show: Py<PyAny>,
     ) -> PyResult<(String, String)> {
-        let settings = isobit_check::tune::Settings { options: self.options.clone(), budget, ..Default::default() };
+        self.warn(args)?;
+        let mut settings = isobit_check::tune::Settings::default();
+        (settings.options, settings.budget) = (self.options.clone(), budget);
+        settings.candidates = candidates.unwrap_or(settings.candidates);
         self.inspect(args, sizes, |args| {
             let tuning = isobit_check::tune::tune(&self.kernel, args, &settings, |progress| {
                 let goes_on = call_back(|py| show.call1(py, (progress.to_string(),)).map(drop));
@@ -122,10 +136,18 @@ impl Program {
     }
 
     /// The report as text and as JSON, and whether the kernel passed.
-    fn check(&self, args: &Bound<PyTuple>, sizes: Sizes) -> PyResult<(String, String, bool)> {
-        let (options, Using { threads, schedule, .. }) = (self.options.clone().interruptible(), &self.using);
-        let (target, threads, schedule) = (self.using.target(args.py())?, *threads, schedule.clone());
-        let settings = isobit_check::check::Settings { options, target, threads, schedule, ..Default::default() };
+    fn check(
+        &self,
+        args: &Bound<PyTuple>,
+        sizes: Sizes,
+        precision: usize,
+        effort: f64,
+    ) -> PyResult<(String, String, bool)> {
+        self.warn(args)?;
+        let mut settings = isobit_check::check::Settings::default();
+        (settings.options, settings.target) = (self.options.clone().interruptible(), self.using.target(args.py())?);
+        (settings.threads, settings.schedule) = (self.using.threads, self.using.schedule.clone());
+        (settings.precision, settings.effort) = (precision, effort);
         self.inspect(args, sizes, |args| {
             let report = isobit_check::check::check(&self.kernel, args, &settings)?;
             Ok((report.to_string(), report.to_json().to_string(), report.passes()))
@@ -152,11 +174,21 @@ impl Program {
             return Ok(None);
         }
         let Variant { compiled, last_call, .. } = self.variant(py, &mut arguments)?;
-        let outputs = match out.map(|out| (out, out.cast::<PyTuple>())) {
+        let mut outputs = match out.map(|out| (out, out.cast::<PyTuple>())) {
             None => SmallVec::<[Object; 2]>::new(),
             Some((_, Ok(arrays))) => arrays.iter().collect(),
             Some((array, Err(_))) => SmallVec::from_elem(array.clone(), 1),
         };
+        // To the compiler a complex number is an array, but `out` has no place for it.
+        let is_complex_number = |ty: ResultType| ty.is_complex && ty.rank == 1;
+        for (place, ty) in compiled.result_types().filter(|ty| ty.rank > 0 && out.is_some()).enumerate() {
+            if is_complex_number(ty) && place <= outputs.len() {
+                outputs.insert(
+                    place,
+                    py.import("numpy")?.call_method1("empty", ((), format!("c{}", 2 * ty.element.bytes())))?,
+                );
+            }
+        }
         for output in &outputs {
             if !arguments.take(output)? {
                 return Ok(None);
@@ -165,16 +197,19 @@ impl Program {
         arguments.prepare(|place| compiled.writes(place))?;
 
         let mut results = SmallVec::<[Object; 4]>::new();
-        if out.is_some() || !compiled.returns_arrays().any(|is_array| is_array) {
+        if out.is_some() || compiled.result_types().all(|ty| ty.rank == 0) {
             let numbers =
                 match stream.is_none().then(|| last_call.run(py, compiled, &mut arguments)).transpose()?.flatten() {
                     Some(numbers) => numbers,
                     None => call_into(py, compiled, &mut arguments, stream)?,
                 };
             let (mut numbers, mut outputs) = (numbers.into_iter(), outputs.into_iter());
-            for is_array in compiled.returns_arrays() {
-                let number = if is_array { None } else { numbers.next() };
-                results.extend(number.map(|it| ndarray::from_number(py, it)).transpose()?.or_else(|| outputs.next()));
+            for ty in compiled.result_types() {
+                results.extend(match ty.rank {
+                    0 => numbers.next().map(|it| ndarray::from_number(py, it)).transpose()?,
+                    _ if is_complex_number(ty) => outputs.next().map(|it| it.get_item(())).transpose()?,
+                    _ => outputs.next(),
+                });
             }
         } else {
             let mut lent = arguments.lend()?;
@@ -213,6 +248,11 @@ impl Program {
             return Err(unconverted(args.py()));
         }
         Ok(arguments)
+    }
+
+    fn warn(&self, args: &Bound<PyTuple>) -> PyResult<()> {
+        let warnings = self.inspect(args, vec![], |args| self.kernel.warnings(args, &self.options))?;
+        warnings.iter().try_for_each(|warning| errors::warn(args.py(), warning))
     }
 
     /// Does work that writes none of the arguments.

@@ -7,7 +7,11 @@ use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 /// They come after any flags in `CC`, and so overrule them.
-pub const FLAGS: &[&str] = &["-std=c11", "-O2", "-fPIC", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno"];
+pub const FLAGS: &[&str] =
+    &["-std=c11", "-O2", "-fPIC", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=default"];
+
+/// Without these, fast math in `CC` links in code that turns flushing on for the whole process.
+pub const LINK_FLAGS: &[&str] = &["-O2", "-fno-fast-math", "-fno-unsafe-math-optimizations"];
 
 /// With these, `fma` and the roundings are instructions and not calls.
 const AVX2_FLAGS: &[&str] = &["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"];

@@ -2,6 +2,7 @@
 
 /// A level of x86-64, or AArch64. The host's own name is never used: that of a virtual CPU can be wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Cpu {
     Avx2,
     Avx512,
@@ -9,11 +10,6 @@ pub enum Cpu {
 }
 
 impl Cpu {
-    /// The widest that runs here.
-    pub fn best() -> Option<Cpu> {
-        [Cpu::Avx512, Cpu::Avx2, Cpu::Neon].into_iter().find(|cpu| cpu.is_available())
-    }
-
     /// Whether this machine has every instruction of the level.
     #[cfg(target_arch = "x86_64")]
     pub fn is_available(self) -> bool {
@@ -31,6 +27,7 @@ impl Cpu {
     }
 
     /// Whether some processor that runs this program has it.
+    #[doc(hidden)]
     pub fn is_of_this_architecture(self) -> bool {
         std::env::consts::ARCH == if self == Cpu::Neon { "aarch64" } else { "x86_64" }
     }

@@ -4,6 +4,7 @@ use std::fmt;
 
 /// Why code could not be compiled or loaded, or a device could not run it. Each holds a whole message.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Error {
     /// A tool is missing from this machine, or cannot be used.
     Unavailable(String),

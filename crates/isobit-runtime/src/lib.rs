@@ -1,6 +1,6 @@
 //! Buffers, threads, and loading and running compiled isobit kernels.
 //!
-//! This crate holds all of the project's `unsafe`, and never reads IR. What depends on the operating system stands in
+//! All calls of foreign and generated code are here, and nothing reads IR. The calls of the operating system stand in
 //! `os`. The calling convention of compiled code is given at the top of `isobit-emit`.
 //!
 //! # Trust

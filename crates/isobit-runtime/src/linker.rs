@@ -1,6 +1,6 @@
 //! From C text and objects to a static and a shared library, for any machine of one architecture.
 
-use crate::c_compiler::FLAGS;
+use crate::c_compiler::{FLAGS, LINK_FLAGS};
 use crate::os::SYSTEM;
 use crate::{Cpu, Error};
 use std::ffi::OsStr;
@@ -64,7 +64,8 @@ impl Linker {
             ".dylib" => format!("-Wl,-install_name,@rpath/{shared}"),
             _ => "-static-libgcc".into(),
         };
-        self.run(&self.command, objects().chain(["-shared", &identity, "-o", &shared, "-lm"]), place)?;
+        let link = LINK_FLAGS.iter().copied().chain(objects()).chain(["-shared", &identity, "-o", &shared, "-lm"]);
+        self.run(&self.command, link, place)?;
         let archiver = self.run(&self.command, ["-print-prog-name=ar"], place)?;
         self.run(&[archiver.trim().to_owned()], ["rcs", &archive].into_iter().chain(objects()), place)?;
         let read = |name: String| fs::read(place.join(&name)).map(|bytes| (name, bytes)).map_err(cannot_work);

@@ -5,6 +5,7 @@ use crate::{Error, Failure, FloatEnvironment, elf, os};
 use libloading::Library;
 use smallvec::SmallVec;
 use std::io::Write;
+use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::{env, mem, process};
 
@@ -64,7 +65,7 @@ impl Program {
         let _environment = FloatEnvironment::enter();
         // SAFETY: the library is the compiler's output, in which the entry has this type.
         let (entry, library) = unsafe {
-            let library = Library::new(&*file).map_err(cannot_load)?;
+            let library = Library::new(&*file).map_err(|cause| refused(&file, cause))?;
             (*library.get::<Entry>(ENTRY.as_bytes()).map_err(cannot_load)?, library)
         };
         // OpenMP's threads outlive the kernel, so their code must too.
@@ -93,4 +94,9 @@ fn openmp_has_its_threads() -> bool {
 
 fn cannot_load(cause: impl ToString) -> Error {
     Error::Load(format!("cannot load the compiled kernel: {}", cause.to_string()))
+}
+
+/// As where the temporary directory may hold no code.
+fn refused(file: &Path, cause: libloading::Error) -> Error {
+    Error::Unavailable(format!("the system refuses to load the compiled kernel {}: {cause}", file.display()))
 }

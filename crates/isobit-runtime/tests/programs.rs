@@ -36,7 +36,7 @@ fn the_loader_says_what_it_refuses() {
     let whole = object("define i32 @isobit_entry() {\n ret i32 0\n}").unwrap();
     assert!(Program::from_object(&whole).is_ok());
     assert!((0..whole.len()).all(|len| Program::from_object(&whole[..len]).is_err()));
-    assert!(matches!(Program::from_library(b"nonsense"), Err(Error::Load(_))));
+    assert!(matches!(Program::from_library(b"nonsense"), Err(Error::Unavailable(_))));
 }
 
 #[test]

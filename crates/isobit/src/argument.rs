@@ -135,6 +135,14 @@ impl Value {
         if let Value::Array(array) = self { Some(array) } else { None }
     }
 
+    /// The array, which for a scalar has no axes.
+    pub fn into_array(self) -> crate::Result<Array> {
+        match self {
+            Value::Array(array) => Ok(array),
+            Value::Number(number) => Array::from_number(number),
+        }
+    }
+
     /// The elements, if it is an array of `T`.
     pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
         self.as_array()?.as_slice()

@@ -5,7 +5,7 @@ use crate::number::little_endian;
 use crate::{Element, Error, Number, Result, Scalar};
 use isobit_runtime::{Buffer, bytemuck};
 use std::fmt;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 /// Elements of one type, with a shape and strides, in memory that is owned or borrowed.
 /// Use it as [`Array`], [`ArrayView`] or [`ArrayViewMut`].
@@ -48,6 +48,13 @@ impl Array {
         ArrayView::new(elements, shape)?.to_array()
     }
 
+    /// One number, as an array with no axes.
+    pub fn from_number(number: Number) -> Result<Array> {
+        let mut array = Array::zeros(number.ty(), &[])?;
+        array.bytes_mut().copy_from_slice(&number.bits().to_le_bytes()[..number.ty().bytes()]);
+        Ok(array)
+    }
+
     /// Python's own `complex`, which stays weak where the parameter has no annotation.
     pub fn weak_complex(real: f64, imaginary: f64) -> Result<Array> {
         Ok(Strided { reading: Reading::Complex { weak: true }, ..Array::from_slice(&[real, imaginary], &[2])? })
@@ -80,6 +87,17 @@ impl<'a> ArrayView<'a> {
     ) -> Result<Self> {
         Self::spaced(T::TYPE, bytemuck::cast_slice(elements), offset, shape, strides)
     }
+
+    /// As [`with_strides`](Self::with_strides), for elements of any type. The bytes must be aligned to an element's size.
+    pub fn from_bytes(
+        element: Scalar,
+        bytes: &'a [u8],
+        offset: usize,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<Self> {
+        Self::aligned(element, bytes, offset, shape, strides)
+    }
 }
 
 impl<'a> ArrayViewMut<'a> {
@@ -97,6 +115,17 @@ impl<'a> ArrayViewMut<'a> {
     ) -> Result<Self> {
         Self::spaced(T::TYPE, bytemuck::cast_slice_mut(elements), offset, shape, strides)
     }
+
+    /// As [`ArrayView::from_bytes`].
+    pub fn from_bytes(
+        element: Scalar,
+        bytes: &'a mut [u8],
+        offset: usize,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<Self> {
+        Self::aligned(element, bytes, offset, shape, strides)
+    }
 }
 
 impl<Memory: Deref<Target = [u8]>> Strided<Memory> {
@@ -109,15 +138,8 @@ impl<Memory: Deref<Target = [u8]>> Strided<Memory> {
         Ok(Strided { memory, element, layout, reading: Reading::Real })
     }
 
-    /// As [`ArrayView::with_strides`], for elements of any type. The bytes must be aligned to an element's size.
-    pub fn from_bytes(
-        element: Scalar,
-        bytes: Memory,
-        offset: usize,
-        shape: &[usize],
-        strides: &[isize],
-    ) -> Result<Self> {
-        if !bytes.as_ptr().addr().is_multiple_of(element.bytes()) {
+    fn aligned(element: Scalar, bytes: Memory, offset: usize, shape: &[usize], strides: &[isize]) -> Result<Self> {
+        if !bytes.is_empty() && !bytes.as_ptr().addr().is_multiple_of(element.bytes()) {
             return Err(Error::call(format!("the memory is not aligned for {element}")));
         }
         Self::spaced(element, bytes, offset, shape, strides)
@@ -163,9 +185,27 @@ impl<Memory: Deref<Target = [u8]>> Strided<Memory> {
         self.reading != Reading::Real
     }
 
+    /// The name that kernels have for its numbers' type, such as `f32` or `c128`.
+    pub fn type_name(&self) -> &'static str {
+        type_name(self.element, self.is_complex())
+    }
+
+    /// The shape as a kernel sees it: without the axis that holds the parts of complex numbers.
+    pub fn kernel_shape(&self) -> &[usize] {
+        &self.shape()[..self.shape().len() - usize::from(self.is_complex())]
+    }
+
+    /// Its type as an annotation would spell it, such as `f32[2, 3]`.
+    pub fn annotation(&self) -> String {
+        match self.kernel_shape() {
+            [] => self.type_name().into(),
+            shape => format!("{}{shape:?}", self.type_name()),
+        }
+    }
+
     /// The same memory with the axes in reverse order. That of a complex number's parts stays last.
     pub fn transposed(mut self) -> Self {
-        let rank = self.layout.shape.len() - usize::from(self.is_complex());
+        let rank = self.kernel_shape().len();
         self.layout.shape[..rank].reverse();
         self.layout.strides[..rank].reverse();
         self
@@ -191,8 +231,7 @@ impl<Memory: Deref<Target = [u8]>> Strided<Memory> {
 
     /// The elements, if they are of type `T` and [row-major](Strided::is_row_major).
     pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
-        (self.element == T::TYPE && self.is_row_major())
-            .then(|| &bytemuck::cast_slice(&self.memory)[self.layout.offset..][..self.layout.count()])
+        self.packed_bytes::<T>().map(|range| bytemuck::try_cast_slice(&self.memory[range]).unwrap_or_default())
     }
 
     /// A copy in row-major order.
@@ -209,6 +248,12 @@ impl<Memory: Deref<Target = [u8]>> Strided<Memory> {
         Strided { memory: &self.memory, element: self.element, layout: self.layout.clone(), reading: self.reading }
     }
 
+    /// They are aligned, unless there are none.
+    fn packed_bytes<T: Element>(&self) -> Option<Range<usize>> {
+        let [start, end] = [0, self.layout.count()].map(|count| (self.layout.offset + count) * self.element.bytes());
+        (self.element == T::TYPE && self.is_row_major()).then_some(start..end)
+    }
+
     fn bytes_at(&self, place: usize) -> &[u8] {
         &self.memory[place * self.element.bytes()..][..self.element.bytes()]
     }
@@ -222,8 +267,7 @@ impl<Memory: Deref<Target = [u8]>> Strided<Memory> {
 impl<Memory: DerefMut<Target = [u8]>> Strided<Memory> {
     /// As [`as_slice`](Strided::as_slice), for writing.
     pub fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
-        (self.element == T::TYPE && self.is_row_major())
-            .then(|| &mut bytemuck::cast_slice_mut(&mut self.memory)[self.layout.offset..][..self.layout.count()])
+        self.packed_bytes::<T>().map(|range| bytemuck::try_cast_slice_mut(&mut self.memory[range]).unwrap_or_default())
     }
 
     /// Lends the elements for reading and writing.
@@ -237,6 +281,14 @@ impl<Memory: DerefMut<Target = [u8]>> Strided<Memory> {
         for (from, place) in bytes.chunks_exact(width).zip(self.layout.places()) {
             self.memory[place * width..][..width].copy_from_slice(from);
         }
+    }
+}
+
+pub(crate) fn type_name(element: Scalar, is_complex: bool) -> &'static str {
+    match (element, is_complex) {
+        (Scalar::F32, true) => "c64",
+        (Scalar::F64, true) => "c128",
+        _ => element.name(),
     }
 }
 

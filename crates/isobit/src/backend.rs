@@ -1,6 +1,6 @@
 //! From a kernel's IR to text, or to code that is ready to run, by way of the cache.
 
-use crate::cache::Entry;
+use crate::cache::{Entry, load_or_compile};
 use crate::device::{DeviceCode, Trusted};
 use crate::library::Routines;
 use crate::pipeline::{self, LowerError, Lowered, Request};
@@ -29,6 +29,12 @@ pub(crate) struct Backend {
 }
 
 impl Backend {
+    /// With no target named, it is for `cpu`.
+    pub fn new(options: &Options) -> Result<Backend> {
+        let target = options.target.unwrap_or(Target::Cpu).resolve();
+        Ok(Backend { target, options: options.clone(), schedule: options.validate()? })
+    }
+
     /// Whether the kernel is interpreted as the front end gave it, and so for any layout.
     pub fn is_reference(&self) -> bool {
         self.target == Target::Interp && self.options.stop_after.is_none()
@@ -113,30 +119,21 @@ impl Backend {
         })
     }
 
-    /// The key holds all that lowering reads of the kernel: the code, and what is declared of its parameters.
+    /// The key holds all that lowering reads of the kernel: the code, its parameters, and its arrays' names.
     fn cache_entry(&self, kernel: &Kernel, unit_axes: &UnitAxes, tool: &str) -> Option<Entry> {
         let cache = self.options.cache.as_deref()?;
         let code = format!("{}{}", kernel.function, kernel.shapes);
-        let layout = format!("{:?} {unit_axes:?} {:?}", kernel.params, self.options.polling);
+        let layout = format!("{:?} {:?} {unit_axes:?} {:?}", kernel.params, kernel.local_arrays, self.options.polling);
         Some(Entry::new(cache, &[&code, &layout, &self.schedule.to_string(), self.target.name(), tool]))
     }
 }
 
-/// Loads the entry's code, or else compiles, loads and keeps it.
 fn load(
     entry: Option<Entry>,
     from_bytes: fn(&[u8]) -> std::result::Result<Program, isobit_runtime::Error>,
     compile: impl FnOnce() -> Result<Vec<u8>>,
 ) -> Result<Code> {
-    if let Some(program) = entry.as_ref().and_then(Entry::read).and_then(|code| from_bytes(&code).ok()) {
-        return Ok(Code::Native { program, cached: true });
-    }
-    let code = compile()?;
-    let program = from_bytes(&code).map_err(Error::from_tool)?;
-    if let Some(entry) = entry {
-        entry.write(&code);
-    }
-    Ok(Code::Native { program, cached: false })
+    load_or_compile(entry, from_bytes, compile).map(|(program, cached)| Code::Native { program, cached })
 }
 
 /// A C compiler that refuses a kernel is at fault only if it refuses everything.

@@ -22,6 +22,23 @@ pub(crate) struct Entry {
     name: String,
 }
 
+/// Loads the entry's code, or else compiles, loads and keeps it. It also says whether the code came from the cache.
+pub(crate) fn load_or_compile<Program>(
+    entry: Option<Entry>,
+    load: impl Fn(&[u8]) -> Result<Program, isobit_runtime::Error>,
+    compile: impl FnOnce() -> crate::Result<Vec<u8>>,
+) -> crate::Result<(Program, bool)> {
+    if let Some(program) = entry.as_ref().and_then(Entry::read).and_then(|code| load(&code).ok()) {
+        return Ok((program, true));
+    }
+    let code = compile()?;
+    let program = load(&code).map_err(crate::Error::from_tool)?;
+    if let Some(entry) = entry {
+        entry.write(&code);
+    }
+    Ok((program, false))
+}
+
 impl Entry {
     /// `key` holds everything that the code depends on, but for the compiler itself.
     pub fn new(cache: &Path, key: &[&str]) -> Entry {

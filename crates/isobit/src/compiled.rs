@@ -7,7 +7,9 @@ use crate::layout::Layout;
 use crate::prepared::Prepared;
 use crate::signature::{Bits, Signature};
 use crate::stack::on_large_stack;
-use crate::{Arg, Array, ArrayViewMut, Error, ErrorKind, Number, Options, Result, Scalar, Target, Value, interpreted};
+use crate::{
+    Arg, Array, ArrayViewMut, Error, ErrorKind, Number, Options, Result, ResultType, Scalar, Target, Value, interpreted,
+};
 use isobit_ir::{Numbers, Output, ParamKind};
 use isobit_passes::Schedule;
 use isobit_runtime::{Argument, Program};
@@ -198,14 +200,16 @@ impl Compiled {
         Ok(shapes.into_iter().map(|(element, shape)| (element, shape.to_vec())).collect())
     }
 
-    /// For each returned value, the variable that the `return` statement names, if it names one.
-    pub fn result_names(&self) -> impl ExactSizeIterator<Item = Option<&str>> {
-        self.signature.ir.returned.iter().map(|returned| returned.name.as_deref())
+    /// For each returned value, the variable that the `return` statement names, or else `result` or `result[1]`.
+    pub fn result_names(&self) -> Vec<String> {
+        let returned = &self.signature.ir.returned;
+        let unnamed = |index| if returned.len() == 1 { "result".into() } else { format!("result[{index}]") };
+        returned.iter().enumerate().map(|(index, it)| it.name.clone().unwrap_or_else(|| unnamed(index))).collect()
     }
 
-    /// For each returned value, whether it is an array.
-    pub fn returns_arrays(&self) -> impl ExactSizeIterator<Item = bool> {
-        self.signature.ir.returned.iter().map(|returned| returned.ty.is_memory())
+    /// The type of each returned value.
+    pub fn result_types(&self) -> impl ExactSizeIterator<Item = ResultType> {
+        self.signature.ir.returned.iter().map(ResultType::of)
     }
 
     /// Whether the kernel writes the array that is its parameter number `index`.

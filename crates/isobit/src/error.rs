@@ -35,6 +35,18 @@ pub enum ErrorKind {
     Internal,
 }
 
+/// A place in a source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location<'a> {
+    /// The file.
+    pub path: &'a str,
+    /// From 1.
+    pub line: usize,
+    /// In characters, from 1.
+    pub column: usize,
+}
+
 impl Error {
     /// What the error is about.
     pub fn kind(&self) -> ErrorKind {
@@ -46,17 +58,19 @@ impl Error {
         &self.message
     }
 
-    /// The file, line and column in the kernel's source, counted from 1.
-    pub fn location(&self) -> Option<(&str, usize, usize)> {
-        self.diagnostic.as_ref().map(|diagnostic| (diagnostic.path(), diagnostic.line(), diagnostic.column()))
+    /// The place in the kernel's source that is at fault.
+    pub fn location(&self) -> Option<Location<'_>> {
+        self.diagnostic.as_ref().map(|it| Location { path: it.path(), line: it.line(), column: it.column() })
+    }
+
+    /// An error of the kind `Call`, for the crates that build on this one.
+    #[doc(hidden)]
+    pub fn call(message: impl ToString) -> Error {
+        Error::new(ErrorKind::Call, message)
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Error {
         Error { kind, message: message.to_string(), diagnostic: None }
-    }
-
-    pub(crate) fn call(message: impl ToString) -> Error {
-        Error::new(ErrorKind::Call, message)
     }
 
     pub(crate) fn internal(message: impl fmt::Display) -> Error {
@@ -78,8 +92,7 @@ impl Error {
         let Some(site) = kernel.sites.get(site as usize) else {
             return Error::internal(format!("the kernel stopped at the unknown site {site}"));
         };
-        let shown = site.values.iter().zip(values).map(|(&ty, bits)| Number::from_bits(ty, bits).to_string());
-        let message = isobit_front::report(site, &shown.collect::<Vec<_>>());
+        let message = site.report(values, |ty, bits| Number::from_bits(ty, bits).to_string());
         Error::located(ErrorKind::Stopped, Diagnostic::at(&kernel.sources, site.at, message))
     }
 

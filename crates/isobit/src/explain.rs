@@ -1,6 +1,6 @@
 //! An account of a kernel's numerics, line by line.
 
-use crate::{Level, Model, Operation, Precision, Rewrite, Rounding, Scalar};
+use crate::{Level, Model, Operation, Precision, Rewrite, Rounding, Scalar, Target};
 use isobit_front::Resolved;
 use isobit_ir::{Location, Source};
 use std::collections::{BTreeMap, HashSet};
@@ -10,12 +10,18 @@ use std::fmt;
 const SHOWN: usize = 100;
 const SHOWN_OF_EXPRESSION: usize = 44;
 
+/// What each warning holds that tells where a kernel gives up the same bits.
+#[doc(hidden)]
+pub const NOT_REPRODUCIBLE: &str = "the kernel is not reproducible";
+
 /// How a kernel rounds, and how its loops run. It displays as `isobit explain` prints it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Explanation {
     /// The kernel's name.
     pub kernel: String,
+    /// The one that the schedule is for.
+    pub target: Target,
     /// The model at the top of the kernel's body.
     pub model: Model,
     /// The lines that hold operations on floats, by file and number.
@@ -108,11 +114,11 @@ pub(crate) fn warnings(resolved: &Resolved) -> Vec<String> {
     let places = Places::new(&resolved.kernel.sources);
     let mut warnings: Vec<_> = resolved.warnings.iter().map(|(at, text)| (places.line(*at), text.clone())).collect();
     if let (Model::Device, at) = resolved.model {
-        warnings.push((places.line(at), "the kernel is not reproducible: it takes the `device` model".into()));
+        warnings.push((places.line(at), format!("{NOT_REPRODUCIBLE}: it takes the `device` model")));
     }
     for (at, operation) in &resolved.operations {
         if operation.precision == Precision::Function(Level::Native) {
-            let cause = format!("the kernel is not reproducible: `{}` has `native` accuracy", operation.name);
+            let cause = format!("{NOT_REPRODUCIBLE}: `{}` has `native` accuracy", operation.name);
             warnings.push((places.line(*at), cause));
         }
     }
@@ -122,7 +128,7 @@ pub(crate) fn warnings(resolved: &Resolved) -> Vec<String> {
 }
 
 impl Explanation {
-    pub(crate) fn new(resolved: &Resolved, warnings: Vec<String>, schedule: String) -> Explanation {
+    pub(crate) fn new(resolved: &Resolved, target: Target, warnings: Vec<String>, schedule: String) -> Explanation {
         let places = Places::new(&resolved.kernel.sources);
         let (mut lines, mut seen) = (BTreeMap::new(), HashSet::new());
         for &(at, operation) in resolved.operations.iter().filter(|&&entry| seen.insert(entry)) {
@@ -132,6 +138,7 @@ impl Explanation {
         }
         Explanation {
             kernel: resolved.kernel.function.name.to_string(),
+            target,
             model: resolved.model.0,
             lines: lines.into_values().collect(),
             warnings,
@@ -163,15 +170,9 @@ impl Expression {
             Precision::Steps if name == "sum" => "by the fixed tree, each addition rounded to nearest".into(),
             Precision::Steps => "in fixed steps, each rounded to nearest".into(),
             Precision::Function(level) => format!("{level}: {}", accuracy(name, level, ty)),
-            Precision::Exact => "exact".to_string(),
+            _ => "exact".to_string(),
         };
-        let rewrite = rewrite.map(|rewrite| match rewrite {
-            Rewrite::Fused => "rewritten: the product is fused with the addition",
-            Rewrite::FusedSum => "rewritten: each product is fused with its addition",
-            Rewrite::Reciprocal => "rewritten: x / c became x * (1/c)",
-            Rewrite::ReciprocalRoot => "rewritten: x / sqrt(y) became x * rsqrt(y)",
-        });
-        let notes = [Some(&*precision), rewrite, flushes.then_some("flushes subnormals")];
+        let notes = [Some(&*precision), rewrite.map(Rewrite::description), flushes.then_some("flushes subnormals")];
         notes.into_iter().flatten().collect::<Vec<_>>().join("; ")
     }
 }
@@ -184,8 +185,8 @@ fn accuracy(function: &str, level: Level, ty: Scalar) -> String {
         _ if ty.is_half() && !matches!(function, "pow" | "hypot" | "atan2") => return "correctly rounded".into(),
         Level::High => "under 1 ulp",
         Level::Medium => "within 4 ulp",
-        Level::Low if ty == Scalar::F64 => "within 2^26 ulp",
-        Level::Low => "within 2^12 ulp",
+        _ if ty == Scalar::F64 => "within 2^26 ulp",
+        _ => "within 2^12 ulp",
     };
     format!("{bound}{}", if ty.is_half() { " in f32, then rounded to nearest" } else { "" })
 }

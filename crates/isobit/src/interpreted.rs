@@ -2,19 +2,22 @@
 
 use crate::call::{Operand, Operands};
 use crate::library::Routines;
-use crate::stack::on_large_stack;
+use crate::stack::{is_deep, on_large_stack};
 use crate::{Error, Result};
-use isobit_ir::{Argument, Bits, Bytes, Function, Halt, Kernel, Module, Numbers, Output, Type};
+use isobit_ir::{Argument, Bits, Bytes, Function, Halt, Kernel, Module, Numbers, Op, Output, Type};
 use isobit_ir::{interpret, interpret_with};
 use isobit_num::{ExactSum, Prim, Scalar};
-use isobit_runtime::{Failure, Interrupt};
+use isobit_runtime::{Failure, FloatEnvironment, Interrupt};
 use std::sync::Arc;
 
 /// The sizes of the returned arrays' axes, one after another.
 pub(crate) fn shapes(kernel: &Kernel, scalars: &[u64]) -> Result<Arc<[usize]>> {
     let arguments = scalars.iter().map(|&bits| Argument::Scalar(bits)).collect();
-    let sizes =
-        on_large_stack(|| interpret(&kernel.shapes, &Routines, arguments).map_err(|halt| report(kernel, halt)))?;
+    let (function, _environment) = (&kernel.shapes, FloatEnvironment::enter());
+    let run = || interpret(function, &Routines, arguments).map_err(|halt| report(kernel, halt));
+    // A thread takes far longer to start than sizes take to compute. A call may have to compile its routine.
+    let needs_thread = is_deep(function) || function.contains(function.body, &|data| matches!(data.op, Op::Call(_)));
+    let sizes = if needs_thread { on_large_stack(run) } else { run() }?;
     Ok(scalar_results(&sizes).map(|size| size as usize).collect())
 }
 

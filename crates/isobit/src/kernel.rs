@@ -1,13 +1,13 @@
 //! A kernel as it is declared, before its arguments are known.
 
 use crate::argument::positional;
-use crate::backend::Backend;
+use crate::backend::{Backend, UnitAxes};
 use crate::call::{check_count, check_type};
 use crate::signature::Signature;
 use crate::stack::on_large_stack;
-use crate::{Arg, Compiled, Error, Explanation, Module, Number, Options, Result, Scalar, Target, explain, sizes};
+use crate::{Arg, Compiled, Error, Explanation, Module, Number, Options, Result, Scalar, explain, sizes};
 use isobit_front::{Annotation, ArgumentType, Declaration, Resolved};
-use isobit_ir::SizeExpr;
+use isobit_ir::{Returned, SizeExpr, Type};
 
 /// A function marked `@ib.kernel`.
 #[derive(Clone, Debug)]
@@ -26,6 +26,30 @@ pub struct Parameter {
     declared_shape: Vec<SizeExpr>,
     /// With whether it is weak.
     default: Option<(Number, bool)>,
+}
+
+/// The type of one returned value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ResultType {
+    /// Its type, or that of its elements.
+    pub element: Scalar,
+    /// The number of its axes. A scalar has none.
+    pub rank: usize,
+    /// Whether it is a [complex array](crate::Strided::complex), of which the other two then speak.
+    pub is_complex: bool,
+}
+
+impl ResultType {
+    pub(crate) fn of(returned: &Returned) -> ResultType {
+        let rank = if let Type::Array(_, rank) = returned.ty { rank.into() } else { 0 };
+        ResultType { element: returned.ty.element(), rank, is_complex: returned.is_complex }
+    }
+
+    /// As [`Strided::type_name`](crate::Strided::type_name).
+    pub fn type_name(self) -> &'static str {
+        crate::array::type_name(self.element, self.is_complex)
+    }
 }
 
 /// What [`Kernel::emit`] prints.
@@ -104,13 +128,11 @@ impl Kernel {
     /// [`emit`](Kernel::emit).
     pub fn explain(&self, args: &[Arg], options: &Options) -> Result<Explanation> {
         on_large_stack(|| {
-            let schedule = options.validate()?;
-            let (resolved, signature) = self.resolve_with(args, options, Resolved::clone)?;
-            let target = options.target.unwrap_or(Target::Cpu).resolve();
-            let backend = Backend { target, options: options.clone(), schedule };
+            let (backend, (resolved, signature)) =
+                (Backend::new(options)?, self.resolve_with(args, options, Resolved::clone)?);
             let (ir, axes) = (&signature.ir, &signature.unit_axes(args));
             let schedule = backend.as_tuned(ir, axes, |backend| backend.lower(ir, axes))?.schedule;
-            Ok(Explanation::new(&resolved, signature.warnings, schedule.to_string()))
+            Ok(Explanation::new(&resolved, backend.target, signature.warnings, schedule.to_string()))
         })
     }
 
@@ -120,9 +142,28 @@ impl Kernel {
         on_large_stack(|| Ok(self.resolve(args, options)?.warnings))
     }
 
-    /// The type of each value that it returns, or of that value's elements. Nothing is compiled to machine code.
-    pub fn result_types(&self, args: &[Arg], options: &Options) -> Result<Vec<Scalar>> {
-        on_large_stack(|| Ok(self.resolve(args, options)?.ir.returned.iter().map(|it| it.ty.element()).collect()))
+    /// The type of each value that it returns. Nothing is compiled to machine code.
+    pub fn result_types(&self, args: &[Arg], options: &Options) -> Result<Vec<ResultType>> {
+        on_large_stack(|| Ok(self.resolve(args, options)?.ir.returned.iter().map(ResultType::of).collect()))
+    }
+
+    /// With no target named, it is for `cpu`.
+    pub(crate) fn with_backend<T: Send>(
+        &self,
+        args: &[Arg],
+        options: &Options,
+        work: impl FnOnce(&Backend, &isobit_ir::Kernel, &UnitAxes) -> Result<T> + Send,
+    ) -> Result<T> {
+        on_large_stack(|| {
+            let (backend, signature) = (Backend::new(options)?, self.resolve(args, options)?);
+            work(&backend, &signature.ir, &signature.unit_axes(args))
+        })
+    }
+
+    /// Whether it reduces a plain number, which suggests that a helper was meant for whole arrays.
+    #[doc(hidden)]
+    pub fn reduces_a_number(&self, args: &[Arg], options: &Options) -> Result<bool> {
+        on_large_stack(|| Ok(self.resolve_with(args, options, |resolved| resolved.reduces_a_number)?.0))
     }
 
     /// Runs the front end, after which the bits are fixed.
@@ -192,7 +233,8 @@ impl Parameter {
         self.annotation.map(|_| self.declared_shape.len())
     }
 
-    /// The shape that its annotation gives, if it has one and the result of [`Kernel::sizes`] settles it.
+    /// The shape that its annotation gives, if it has one and the result of [`Kernel::sizes`] settles it. A size
+    /// that `usize` cannot hold saturates.
     pub fn shape(&self, sizes: &[Option<usize>]) -> Option<Vec<usize>> {
         self.annotation?;
         let size = |declared| sizes::evaluate(declared, &|dim| *sizes.get(dim)?);
@@ -200,7 +242,7 @@ impl Parameter {
     }
 
     /// Its default, if it has one.
-    pub fn default(&self) -> Option<Number> {
+    pub fn default_value(&self) -> Option<Number> {
         self.default.map(|(number, _)| number)
     }
 

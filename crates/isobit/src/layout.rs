@@ -1,7 +1,6 @@
 //! Where an array's elements lie.
 
-use crate::{Error, Result};
-use isobit_ir::{MAX_RANK, MAX_SIZE};
+use crate::{Error, MAX_RANK, MAX_SIZE, Result};
 use smallvec::SmallVec;
 
 type Axes<T> = SmallVec<[T; MAX_RANK]>;
@@ -29,9 +28,8 @@ impl Layout {
         if check_shape(shape)? == 0 {
             return Layout::row_major(shape);
         }
-        let reaches = || shape.iter().zip(strides).map(|(&size, &stride)| (size as i128 - 1) * stride as i128);
-        let lowest = offset as i128 + reaches().filter(|&reach| reach < 0).sum::<i128>();
-        let highest = offset as i128 + reaches().filter(|&reach| reach > 0).sum::<i128>();
+        let (below, above) = reach(shape, strides);
+        let (lowest, highest) = (offset as i128 - below, offset as i128 + above);
         if lowest < 0 || highest >= length as i128 {
             return Err(Error::call(format!(
                 "the shape {shape:?} with strides {strides:?} from offset {offset} reaches element {}, \
@@ -97,6 +95,12 @@ impl Layout {
     }
 }
 
+/// How far below and above an array's first element its others lie.
+pub(crate) fn reach(shape: &[usize], strides: &[isize]) -> (i128, i128) {
+    let steps = shape.iter().zip(strides).map(|(&size, &stride)| size.saturating_sub(1) as i128 * stride as i128);
+    steps.fold((0, 0), |(below, above), step| (below.saturating_sub(step.min(0)), above.saturating_add(step.max(0))))
+}
+
 fn count(shape: &[usize]) -> Option<usize> {
     let product = shape.iter().fold(1usize, |product, &size| product.saturating_mul(size));
     isize::try_from(product).is_ok().then_some(product)
@@ -107,7 +111,7 @@ fn check_shape(shape: &[usize]) -> Result<usize> {
     if shape.len() > MAX_RANK {
         return Err(Error::call(format!("an array has at most {MAX_RANK} axes, not {}", shape.len())));
     }
-    if let Some(size) = shape.iter().find(|&&size| size > MAX_SIZE as usize) {
+    if let Some(size) = shape.iter().find(|&&size| size > MAX_SIZE) {
         return Err(Error::call(format!("an axis has at most 2**{} elements, not {size}", MAX_SIZE.ilog2())));
     }
     count(shape).ok_or_else(|| Error::call(format!("the shape {shape:?} has too many elements")))

@@ -56,19 +56,20 @@ pub use argument::{Arg, Value};
 pub use array::{Array, ArrayView, ArrayViewMut, Strided};
 pub use compiled::Compiled;
 pub use device::DeviceArray;
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Location, Result};
+#[doc(hidden)]
+pub use explain::NOT_REPRODUCIBLE;
 pub use explain::{Explanation, Expression, Line};
-/// Kernels that a running Python holds, for bindings.
+#[doc(hidden)]
 pub use isobit_front::live;
 pub use isobit_front::{BadSetting, Level, Model, Operation, Precision, Rewrite, Rounding};
-pub use isobit_ir::{MAX_RANK, MAX_SIZE};
 #[doc(hidden)]
 pub use isobit_math::source as routine_source;
 pub use isobit_num::Scalar;
 pub use isobit_runtime::{Cpu, Error as ToolError, Llvm};
 #[doc(hidden)]
 pub use isobit_runtime::{Interrupt, device::set_python_path};
-pub use kernel::{Format, Kernel, Parameter};
+pub use kernel::{Format, Kernel, Parameter, ResultType};
 pub use module::Module;
 pub use number::{Element, Number};
 pub use options::{Options, set_default_llvm};
@@ -79,6 +80,11 @@ pub use standalone::Built;
 pub use target::Target;
 #[doc(hidden)]
 pub use tuned::SearchSpace;
+
+/// The most axes of an array.
+pub const MAX_RANK: usize = isobit_ir::MAX_RANK;
+/// The most elements along one axis.
+pub const MAX_SIZE: usize = isobit_ir::MAX_SIZE as usize;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]

@@ -75,6 +75,7 @@ impl Module {
 impl Kernel {
     /// The kernel that a running Python holds as `function`. Each name keeps the value that it has when the compiler
     /// first needs it.
+    #[doc(hidden)]
     pub fn from_function(function: &isobit_front::live::Function) -> Result<Kernel> {
         on_large_stack(|| {
             let front = isobit_front::Module::live(function).map_err(Error::source)?;

@@ -1,7 +1,7 @@
 //! One number of any type, and its shortest digits.
 
 use isobit_num::{Prim, Scalar};
-use isobit_runtime::{FloatEnvironment, Pod};
+use isobit_runtime::FloatEnvironment;
 use std::fmt;
 
 /// A value of one of the thirteen scalar types. Two are equal when their types and bits are.
@@ -95,8 +95,16 @@ fn write_decimal(f: &mut fmt::Formatter, digits: u64, exponent: i32) -> fmt::Res
     }
 }
 
+/// It heeds a width and an alignment, and always has all its digits.
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let text = fmt::from_fn(|f| self.write(f)).to_string();
+        f.pad_integral(!text.starts_with('-'), "", text.trim_start_matches('-'))
+    }
+}
+
+impl Number {
+    fn write(self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.to_integer() {
             Some(value) if self.ty == Scalar::Bool => return f.write_str(if value == 0 { "False" } else { "True" }),
             Some(value) => return write!(f, "{value}"),
@@ -134,13 +142,13 @@ impl<T: Element> From<T> for Number {
 /// A Rust type that arrays can hold: the eight integers, `f32` and `f64`.
 ///
 /// Arrays of `bool`, `f16` and `bf16` are lent as `u8` or `u16`, and then [reinterpreted](crate::Strided::reinterpret).
-pub trait Element: Pod + sealed::Bits {
+pub trait Element: Copy + sealed::Bits {
     /// What kernels call it.
     const TYPE: Scalar;
 }
 
 mod sealed {
-    pub trait Bits {
+    pub trait Bits: isobit_runtime::Pod {
         fn bits(self) -> u64;
     }
 }
@@ -192,6 +200,7 @@ mod tests {
         ];
         for (number, text) in cases {
             assert_eq!(number.to_string(), text);
+            assert_eq!(format!("{number:>9}"), format!("{text:>9}"));
         }
     }
 }

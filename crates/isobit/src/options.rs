@@ -168,6 +168,14 @@ impl Options {
     }
 }
 
+impl std::fmt::Debug for Options {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let mut shown = f.debug_struct("Options");
+        shown.field("target", &self.target).field("threads", &self.threads).field("schedule", &self.schedule);
+        shown.field("fp_model", &self.settings.model).field("max_error", &self.max_errors).finish_non_exhaustive()
+    }
+}
+
 impl Default for Options {
     fn default() -> Options {
         Options::new()

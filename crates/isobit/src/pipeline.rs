@@ -1,7 +1,7 @@
 //! The way from a kernel, whose bits are fixed, to the form that the emitters take.
 
 use isobit_ir::{Function, Kernel, Library, Module, Type, verify_module};
-use isobit_passes::{self as passes, Machine, Schedule, ScheduleError};
+use isobit_passes::{self as passes, Machine, Schedule, ScheduleError, tidy};
 use std::fmt;
 
 type Pass = fn(&mut Lowering) -> Result<(), ScheduleError>;
@@ -12,7 +12,7 @@ const PIPELINE: &[(&str, Pass)] = &[
         it.module.entry = passes::mark_staged(it.kernel, it.request.schedule)?;
         it.each(tidy)
     }),
-    ("fuse", |it| it.entry(|it| passes::fuse(&it.module.entry, it.has_rows(), tidy))),
+    ("fuse", |it| it.entry(|it| passes::fuse(&it.module.entry, it.has_rows()))),
     ("fills", |it| it.each(passes::drop_fills)),
     ("neighbours", |it| match passes::join_neighbours(&it.module.entry, it.request.schedule) {
         Some(joined) => it.entry(|_| tidy(&joined)),
@@ -168,11 +168,6 @@ impl Lowering<'_> {
         }
         Ok(())
     }
-}
-
-/// Hoisting first lets loops side by side share what they compute.
-fn tidy(function: &Function) -> Function {
-    passes::simplify(&passes::hoist_pure(function))
 }
 
 impl fmt::Display for LowerError {

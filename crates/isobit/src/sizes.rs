@@ -1,8 +1,8 @@
 //! Finds the values of a kernel's named sizes from the shapes of its arguments.
 
 use crate::argument::positional_count;
-use crate::{Arg, Error, Result};
-use isobit_ir::{MAX_SIZE, SizeExpr};
+use crate::{Arg, Error, MAX_SIZE, Result};
+use isobit_ir::SizeExpr;
 use smallvec::{SmallVec, smallvec};
 
 /// An axis of an argument must have the size that its annotation gives.
@@ -87,9 +87,9 @@ impl Solver<'_> {
     fn give(&mut self, arg: &Arg) -> Result<()> {
         let &Arg::Size(name, value) = arg else { return Err(Error::call("sizes must follow all other arguments")) };
         let Some(dim) = self.names.iter().position(|known| known == name) else {
-            return Err(Error::call(format!("the kernel's parameters use no size `{name}`")));
+            return Err(Error::call(format!("the kernel has no parameter or size `{name}`")));
         };
-        if value > MAX_SIZE as usize {
+        if value > MAX_SIZE {
             return Err(Error::call(format!("the size `{name}` is at most 2**{}, not {value}", MAX_SIZE.ilog2())));
         }
         match self.values[dim].replace(value) {
@@ -105,18 +105,18 @@ impl Solver<'_> {
                 let with = |value| {
                     evaluate(equation.declared, &|other| if other == dim { Some(value) } else { self.values[other] })
                 };
-                if with(0) == with(MAX_SIZE as usize) {
+                if with(0) == with(MAX_SIZE) {
                     continue;
                 }
                 // Sums and products of sizes grow with each of them.
                 let actual = Some(equation.actual as i128);
-                let (mut low, mut high) = (0, MAX_SIZE as usize);
+                let (mut low, mut high) = (0, MAX_SIZE);
                 while low < high {
                     let middle = low.midpoint(high);
                     (low, high) = if with(middle) < actual { (middle + 1, high) } else { (low, middle) };
                 }
                 if with(low) != actual {
-                    let (name, declared) = (&self.names[dim], self.show(equation.declared));
+                    let (name, declared) = (&self.names[dim], equation.declared.spell(self.names));
                     return Err(self.error(equation, &format!("but must have size {declared} for some whole {name}")));
                 }
                 return Ok(Some((equation, dim, low)));
@@ -128,7 +128,7 @@ impl Solver<'_> {
     fn mismatch(&self, equation: &Equation, expected: i128) -> Error {
         let size = match equation.declared {
             SizeExpr::Constant(_) | SizeExpr::Dim(_) => expected.to_string(),
-            compound => format!("{} = {expected}", self.show(compound)),
+            compound => format!("{} = {expected}", compound.spell(self.names)),
         };
         self.error(equation, &format!("but must have size {size}"))
     }
@@ -145,18 +145,5 @@ impl Solver<'_> {
             message += &format!("; {} is {value}, {origin}", self.names[dim]);
         }
         Error::call(message)
-    }
-
-    fn show(&self, size: &SizeExpr) -> String {
-        let factor = |size: &SizeExpr| match size {
-            SizeExpr::Sum(..) => format!("({})", self.show(size)),
-            _ => self.show(size),
-        };
-        match size {
-            SizeExpr::Constant(constant) => constant.to_string(),
-            SizeExpr::Dim(dim) => self.names[*dim].clone(),
-            SizeExpr::Sum(left, right) => format!("{} + {}", self.show(left), self.show(right)),
-            SizeExpr::Product(left, right) => format!("{} * {}", factor(left), factor(right)),
-        }
     }
 }

@@ -1,12 +1,25 @@
 //! The thread on which the compiler and the interpreter work.
 
 use crate::{Error, Result};
+use isobit_ir::{Function, Region};
 use isobit_runtime::{FloatEnvironment, Interrupt};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 
 /// Enough for the deepest expression that a source can hold. Pages that are never touched cost nothing.
 const STACK_BYTES: usize = 512 << 20;
+
+/// Up to this depth of regions, the interpreter fits on any thread's stack.
+const SHALLOW: usize = 32;
+
+/// Whether interpreting the function needs a large stack.
+pub(crate) fn is_deep(function: &Function) -> bool {
+    fn exceeds(function: &Function, region: Region, room: usize) -> bool {
+        let mut inner = function[region].insts.iter().flat_map(|&inst| &function[inst].regions);
+        inner.any(|&inner| room == 0 || exceeds(function, inner, room - 1))
+    }
+    exceeds(function, function.body, SHALLOW)
+}
 
 /// Does `work` on a large stack, under the contract's floating-point modes. A panic becomes an internal error.
 pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {

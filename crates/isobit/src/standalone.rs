@@ -5,7 +5,6 @@ use crate::signature::Signature;
 use crate::stack::on_large_stack;
 use crate::{Arg, Error, ErrorKind, Kernel, Options, Result, Target};
 use isobit_emit::{Interface, Language, Polling, Variant};
-use isobit_front::Diagnostic;
 use isobit_ir::{Module, Op, ParamKind, Returned, Type};
 use isobit_passes::{Machine, Schedule};
 use isobit_runtime::{Linker, Member};
@@ -27,7 +26,7 @@ impl Kernel {
         on_large_stack(|| {
             let (schedule, warning) = (options.validate()?, isobit_emit::check_name(name).map_err(Error::call)?);
             let signature = self.resolve(args, options)?;
-            let interface = Interface::new(&signature.ir, name, reports(&signature.ir));
+            let interface = Interface::new(&signature.ir, name);
             let builder = Builder { signature: &signature, interface, name, options, schedule };
             let target = options.target.unwrap_or(Target::Cpu);
             let mut files = vec![(format!("{name}.h"), builder.interface.header(target.is_device()).into_bytes())];
@@ -133,12 +132,12 @@ impl Builder<'_> {
         }
         let (mut variants, mut members) = (vec![], vec![]);
         for (number, &(form, needs_rows)) in forms.iter().enumerate() {
-            let symbol = format!("isobit_{}_code{number}", self.name);
+            let symbol = format!("isobit_of_{}_code{number}", self.name);
             members.push((symbol.clone(), self.member(&self.lower(form, needs_rows)?, form, &symbol)?));
             let level = [(CpuAvx512, 4), (CpuAvx2, 3)].into_iter().find(|it| it.0 == form).map(|it| it.1);
             variants.push(Variant { symbol, level, needs_rows });
         }
-        let shapes = format!("isobit_{}_shapes", self.name);
+        let shapes = format!("isobit_of_{}_shapes", self.name);
         members.push((shapes.clone(), self.member(&self.shapes()?, C, &shapes)?));
         let source = self.interface.source_for_cpu(&variants, &shapes);
         members.push((self.name.into(), Member::Source(source, vec![format!("-fno-builtin-{}", self.name)])));
@@ -154,14 +153,4 @@ impl Builder<'_> {
             isobit_emit::llvm(module, target.isa(), Polling::Off).replace("@isobit_entry(", &format!("@{symbol}("));
         self.options.find_llvm()?.object(&text, target.cpu()).map(Member::Object).map_err(Error::from_tool)
     }
-}
-
-fn reports(kernel: &isobit_ir::Kernel) -> Vec<(usize, String)> {
-    let each = kernel.sites.iter().map(|site| {
-        let message = isobit_front::report(site, &["\x01".into(), "\x02".into()]);
-        let place = Diagnostic::at(&kernel.sources, site.at, "");
-        let file = std::path::Path::new(place.path()).file_name().unwrap_or_default().to_string_lossy();
-        (place.line(), format!("{file}:{}: {message}", place.line()))
-    });
-    each.collect()
 }

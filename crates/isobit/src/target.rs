@@ -53,6 +53,11 @@ impl Target {
     /// With no target named, the first of these that works is taken.
     pub const DEFAULTS: &[Target] = &[Target::Cpu, Target::C, Target::Interp];
 
+    /// Those that isobit can run on some machine, without `cpu`, which stands for one of them.
+    pub fn runnable() -> impl Iterator<Item = Target> {
+        Target::ALL.iter().copied().filter(|&target| target != Target::Cpu && !target.is_only_emitted())
+    }
+
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
         match self {
@@ -125,7 +130,7 @@ impl Target {
         match self.cpu() {
             Cpu::Avx2 => Isa::Avx2,
             Cpu::Avx512 => Isa::Avx512,
-            Cpu::Neon => Isa::Neon,
+            _ => Isa::Neon,
         }
     }
 
@@ -166,7 +171,7 @@ impl Target {
         match self.cpu() {
             Cpu::Avx2 => "AVX2",
             Cpu::Avx512 => "AVX-512",
-            Cpu::Neon => "Neon",
+            _ => "Neon",
         }
     }
 }

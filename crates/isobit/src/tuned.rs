@@ -5,8 +5,7 @@
 
 use crate::backend::{Backend, UnitAxes};
 use crate::cache::{is_private, write_privately};
-use crate::stack::on_large_stack;
-use crate::{Arg, Error, ErrorKind, Kernel, Options, PASSES, Result, Target};
+use crate::{Arg, Error, ErrorKind, Kernel, Options, PASSES, Result};
 use isobit_passes::Schedule;
 use isobit_passes::survey::{SurveyedNest, survey};
 use sha2::{Digest, Sha256};
@@ -60,20 +59,6 @@ impl Kernel {
         Ok(SearchSpace {
             nests: self.with_backend(args, &before, |it, ir, axes| Ok(survey(&it.lower(ir, axes)?.module.entry)))?,
             steps: self.with_backend(args, &after, |it, ir, axes| Ok(it.lower(ir, axes)?.schedule.to_string()))?,
-        })
-    }
-
-    /// With no target named, it is for `cpu`.
-    pub(crate) fn with_backend<T: Send>(
-        &self,
-        args: &[Arg],
-        options: &Options,
-        work: impl FnOnce(&Backend, &isobit_ir::Kernel, &UnitAxes) -> Result<T> + Send,
-    ) -> Result<T> {
-        on_large_stack(|| {
-            let (schedule, signature) = (options.validate()?, self.resolve(args, options)?);
-            let target = options.target.unwrap_or(Target::Cpu).resolve();
-            work(&Backend { target, options: options.clone(), schedule }, &signature.ir, &signature.unit_axes(args))
         })
     }
 }

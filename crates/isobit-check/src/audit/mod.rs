@@ -6,6 +6,7 @@ mod scan;
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Kind {
     Approximate,
     Flushing,
@@ -14,6 +15,7 @@ pub enum Kind {
 }
 
 impl Kind {
+    #[doc(hidden)]
     pub const ALL: [Kind; 4] = [Kind::Approximate, Kind::Flushing, Kind::Fusable, Kind::Atomic];
 
     pub fn name(self) -> &'static str {
@@ -23,6 +25,7 @@ impl Kind {
 
 /// One instruction may give several, of different kinds.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Finding {
     /// From 1.
     pub line: usize,
@@ -37,6 +40,7 @@ pub struct Finding {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum NotPtx {
     NoVersion,
     /// The text ends inside a comment or a block that opens on this line.

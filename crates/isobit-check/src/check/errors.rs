@@ -5,6 +5,7 @@ use super::values::{Call, Named};
 use crate::precise::{Arithmetic, Real, Truth, Unknown};
 use isobit::{ErrorKind, Number, Options, Result, Scalar, Target};
 
+#[non_exhaustive]
 pub struct Errors {
     /// The elements that were compared: all, or a sample.
     pub measured: usize,
@@ -17,11 +18,13 @@ pub struct Errors {
     pub points: Vec<(usize, f32)>,
 }
 
+#[non_exhaustive]
 pub struct Accuracy {
     pub ulps: Spread,
     pub absolute: Spread,
 }
 
+#[non_exhaustive]
 pub struct Spread {
     pub largest: f64,
     pub mean: f64,

@@ -1,10 +1,11 @@
 //! A report for programs to read. docs/check.md lists its fields.
 
 use super::{Errors, Extreme, Finding, LeftOut, Named, Report, Run, Spread, Verdict};
-use isobit::Number;
+use isobit::{Number, Scalar};
 use serde_json::{Value, json};
 
 impl Report {
+    #[doc(hidden)]
     pub fn to_json(&self) -> Value {
         let results = self.results.as_deref().unwrap_or_default();
         let input = |input: &Named| described(input, "seeded", self.seeded.contains(&input.name).into());
@@ -25,19 +26,21 @@ impl Report {
             "precision": self.precision,
             "not_measured": self.errors.as_ref().err(),
             "results": results.iter().enumerate().map(result).collect::<Value>(),
+            "against": null,
         })
     }
 }
 
 impl Finding {
     /// One object, with each part's differences.
+    #[doc(hidden)]
     pub fn to_json(findings: &[Finding]) -> Value {
         findings.iter().map(|finding| (finding.part, json!(finding.differences))).collect()
     }
 }
 
 fn described(named: &Named, key: &str, value: Value) -> Value {
-    json!({"name": named.name, "type": named.array.element().name(), "shape": named.array.shape(), key: value})
+    json!({"name": named.name, "type": named.array.type_name(), "shape": named.array.kernel_shape(), key: value})
 }
 
 fn run(run: &Run, results: &[Named]) -> Value {
@@ -75,6 +78,7 @@ fn errors(result: &Named, errors: &Errors) -> Value {
 
 fn number(number: Number) -> Value {
     match number.to_integer() {
+        Some(integer) if number.ty() == Scalar::Bool => json!(integer != 0),
         Some(integer) => json!(integer),
         None => float(number.to_f64()),
     }

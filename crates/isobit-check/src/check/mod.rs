@@ -10,7 +10,7 @@ mod text;
 pub(crate) mod values;
 
 pub use errors::{Accuracy, Errors, Extreme, Spread};
-pub use record::{Finding, Record};
+pub use record::{BadRecord, Finding, Record};
 pub use runs::{Difference, LeftOut, Run, Verdict};
 pub use values::Named;
 
@@ -20,7 +20,8 @@ use isobit::{Arg, Error, Kernel, Options, Result, Target};
 const WORK: f64 = 1e8;
 
 /// What to try.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Settings {
     /// For compiling. Their target, threads and schedule are replaced.
     pub options: Options,
@@ -30,7 +31,7 @@ pub struct Settings {
     pub threads: Option<usize>,
     /// Only this schedule, beside the default.
     pub schedule: Option<String>,
-    /// The bits of each float in the run that errors are measured against.
+    /// The bits of each float in the run that errors are measured against, from 64 to 4096.
     pub precision: usize,
     /// Scales the work that the interpreter may do. It may be infinite.
     pub effort: f64,
@@ -49,6 +50,7 @@ impl Settings {
 }
 
 /// What [`check`] found. It displays as text.
+#[non_exhaustive]
 pub struct Report {
     pub kernel: String,
     /// The text of each file that the kernel comes from.
@@ -83,6 +85,12 @@ impl Report {
 
 /// Every run starts from `args`, which stay as they are. A kernel that stops is a finding, and no error.
 pub fn check(kernel: &Kernel, args: &[Arg], settings: &Settings) -> Result<Report> {
+    if !(64..=4096).contains(&settings.precision) {
+        return Err(Error::call(format!("the precision is from 64 to 4096 bits, not {}", settings.precision)));
+    }
+    if settings.effort.is_nan() || settings.effort <= 0.0 {
+        return Err(Error::call(format!("the effort is a number above zero, not {}", settings.effort)));
+    }
     let options = settings.options.clone().schedule("").threads(1).target(Target::Interp);
     let reference = kernel.compile(args, &options)?;
     let call = values::Call::new(kernel, args, &reference);
@@ -92,7 +100,7 @@ pub fn check(kernel: &Kernel, args: &[Arg], settings: &Settings) -> Result<Repor
         Err(_) => Err("the kernel stops".into()),
     };
     let (unreproducible, warnings) =
-        reference.warnings().iter().cloned().partition(|line| line.contains("not reproducible"));
+        reference.warnings().iter().cloned().partition(|line| line.contains(isobit::NOT_REPRODUCIBLE));
     Ok(Report {
         kernel: kernel.name().into(),
         sources: reference.ir().sources.iter().map(|source| source.text.to_string()).collect(),

@@ -83,7 +83,7 @@ impl Report {
 fn caption(result: &Named, errors: &Errors, precision: usize) -> String {
     let sample =
         if errors.measured < result.count() { format!(", {} sampled", errors.measured) } else { String::new() };
-    let mut text = format!("{}{sample}, against {precision}-bit arithmetic.", result.describe());
+    let mut text = format!("{}{sample}, against {precision}-bit arithmetic.", result.array.annotation());
     if let Some(accuracy) = &errors.accuracy {
         text += &format!(" Largest {} ulp, mean {}.", figure(accuracy.ulps.largest), figure(accuracy.ulps.mean));
     }

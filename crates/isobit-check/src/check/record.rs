@@ -31,6 +31,7 @@ struct Entry {
 }
 
 /// How one part of a record compares with another's.
+#[non_exhaustive]
 pub struct Finding {
     /// `source`, `inputs` or `results`.
     pub part: &'static str,
@@ -49,10 +50,10 @@ impl Record {
     }
 
     /// Compares this, made here, with one that was saved.
-    pub fn verify(&self, saved: &Record) -> [Finding; 3] {
+    pub fn verify(&self, saved: &Record) -> Vec<Finding> {
         let other_kernel = (self.kernel != saved.kernel).then(|| format!("the saved kernel is `{}`", saved.kernel));
         let other_text = (self.sources != saved.sources).then(|| "the text is not the same".into());
-        [
+        vec![
             Finding { part: "source", differences: other_kernel.into_iter().chain(other_text).collect() },
             Finding { part: "inputs", differences: differences(&self.inputs, &saved.inputs) },
             Finding { part: "results", differences: differences(&self.results, &saved.results) },
@@ -77,11 +78,12 @@ fn block_length(count: usize) -> usize {
 
 impl Entry {
     fn new(named: &Named) -> Entry {
-        let (array, block_bytes) = (&named.array, block_length(named.count()) * named.array.element().bytes());
+        let (array, parts) = (&named.array, 1 + usize::from(named.array.is_complex()));
+        let block_bytes = block_length(named.count() / parts) * parts * array.element().bytes();
         Entry {
             name: named.name.clone(),
-            element: array.element().to_string(),
-            shape: array.shape().into(),
+            element: array.type_name().into(),
+            shape: array.kernel_shape().into(),
             sha256: sha256(array.bytes()),
             blocks: array.bytes().chunks(block_bytes).map(|block| sha256(block)[..BLOCK_DIGITS].into()).collect(),
         }
@@ -141,9 +143,27 @@ impl fmt::Display for Record {
 }
 
 impl FromStr for Record {
-    type Err = String;
+    type Err = BadRecord;
 
-    fn from_str(json: &str) -> Result<Record, String> {
+    fn from_str(json: &str) -> Result<Record, BadRecord> {
+        Record::parse(json).map_err(BadRecord)
+    }
+}
+
+/// Why a text is not a [`Record`] that this release reads.
+#[derive(Clone, Debug)]
+pub struct BadRecord(String);
+
+impl fmt::Display for BadRecord {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for BadRecord {}
+
+impl Record {
+    fn parse(json: &str) -> Result<Record, String> {
         let record: Value = serde_json::from_str(json).map_err(|cause| format!("it is not JSON: {cause}"))?;
         if record["format"] != FORMAT {
             return Err("it was not written by `isobit check --save`".into());

@@ -9,6 +9,7 @@ use isobit_num::ExactSum;
 /// Counts that divide the work differently, whatever the cores.
 const THREAD_COUNTS: [usize; 3] = [1, 2, 5];
 
+#[non_exhaustive]
 pub struct Run {
     pub target: Target,
     /// Empty for the default.
@@ -19,6 +20,7 @@ pub struct Run {
 }
 
 /// How a run compares with the first.
+#[non_exhaustive]
 pub enum Verdict {
     /// It gave the same bits, or it stopped as the first did.
     Same,
@@ -29,6 +31,7 @@ pub enum Verdict {
     Finishes,
 }
 
+#[non_exhaustive]
 pub struct Difference {
     /// The first result that differs, and its first such element in row-major order.
     pub result: usize,
@@ -38,6 +41,7 @@ pub struct Difference {
     pub count: usize,
 }
 
+#[non_exhaustive]
 pub struct LeftOut {
     pub target: Target,
     pub reason: String,
@@ -61,8 +65,7 @@ pub fn compare(call: &Call, settings: &Settings) -> Result<Comparison> {
     let mut trials = Trials::default();
     let targets: Vec<Target> = match settings.target {
         Some(target) => target.probe().map(|_| vec![target])?,
-        // `cpu` is another name for one of the others.
-        None => Target::ALL.iter().copied().filter(|&t| t != Target::Cpu && !t.is_only_emitted()).collect(),
+        None => Target::runnable().collect(),
     };
     if settings.threads == Some(0) || settings.schedule.is_some() {
         // Refused here, before any long run.
@@ -143,7 +146,10 @@ fn accepted_schedules(call: &Call, target: Target, options: &Options) -> Result<
         }
     };
     let mut accepted = vec![];
-    for nests in schedules::candidates(&call.reference.ir().function, target.is_device()) {
+    for nests in schedules::candidates(
+        &call.kernel.search_space(call.args(), &options.clone().schedule(""))?,
+        target.is_device(),
+    ) {
         let mut kept = nests.clone();
         if !is_accepted(&kept.join("; "))? {
             kept.clear();

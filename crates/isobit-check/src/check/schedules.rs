@@ -1,6 +1,7 @@
 //! Schedules that are as unlike the default, and each other, as a kernel's loops allow.
 
-use isobit_ir::{Function, Inst, Name, Op, Order, Region};
+use isobit::SearchSpace;
+use isobit_ir::Name;
 
 /// It bounds the compiler's time on a kernel of very many loops.
 const MOST_NESTS: usize = 12;
@@ -12,36 +13,14 @@ enum Nest {
 }
 
 /// Schedules of a few kinds, each as its steps for each nest. The compiler may refuse some nests' steps.
-pub fn candidates(function: &Function, is_device: bool) -> Vec<Vec<String>> {
-    let mut nests = vec![];
-    find_nests(function, function.body, &mut nests);
-    nests.truncate(MOST_NESTS);
+pub fn candidates(space: &SearchSpace, is_device: bool) -> Vec<Vec<String>> {
+    let nests = space.nests.iter().filter(|nest| !nest.is_copy()).map(|nest| match &nest.loops[..nest.axes] {
+        [first, ..] if first.is_reduction => Nest::Reduction(first.name.clone()),
+        axes => Nest::Grid(axes.iter().map(|axis| axis.name.clone()).collect()),
+    });
+    let nests: Vec<_> = nests.take(MOST_NESTS).collect();
     let kinds: &[fn(&Nest, usize) -> String] = if is_device { &[small_blocks] } else { &[odd_pieces, narrow_lanes] };
     kinds.iter().map(|kind| nests.iter().zip(1..).map(|(nest, number)| kind(nest, number)).collect()).collect()
-}
-
-fn find_nests(function: &Function, region: Region, nests: &mut Vec<Nest>) {
-    for &inst in &function[region].insts {
-        match (&function[inst].op, grid_axes(function, inst)) {
-            (Op::Reduce(reduce), _) => nests.push(Nest::Reduction(reduce.axes[0].name.clone())),
-            (_, axes) if !axes.is_empty() => nests.push(Nest::Grid(axes)),
-            _ => function[inst].regions.iter().for_each(|&inner| find_nests(function, inner, nests)),
-        }
-    }
-}
-
-/// The names of a grid axis and of those that are each all that the one before holds.
-fn grid_axes(function: &Function, inst: Inst) -> Vec<Name> {
-    match &function[inst].op {
-        Op::For(axis) if axis.order != Order::Sequential && !axis.name.is_empty() => {
-            let inner = match function[function[inst].regions[0]].insts[..] {
-                [only] => grid_axes(function, only),
-                _ => vec![],
-            };
-            [vec![axis.name.clone()], inner].concat()
-        }
-        _ => vec![],
-    }
 }
 
 /// No vectors, and threads that each take pieces of an odd size, or the smallest subtrees.

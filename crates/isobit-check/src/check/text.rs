@@ -7,8 +7,8 @@ use std::fmt::{self, Formatter};
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let describe = |input: &Named| match input.array.shape() {
-            [] => format!("{}: {} = {}", input.name, input.describe(), input.number(0)),
-            _ => format!("{}: {}", input.name, input.describe()),
+            [] => format!("{}: {} = {}", input.name, input.array.annotation(), input.number(0)),
+            _ => format!("{}: {}", input.name, input.array.annotation()),
         };
         write!(f, "{}({})", self.kernel, self.inputs.iter().map(describe).collect::<Vec<_>>().join(", "))?;
         if !self.seeded.is_empty() {
@@ -85,7 +85,7 @@ impl Report {
 }
 
 fn write_errors(f: &mut Formatter, result: &Named, errors: &Errors) -> fmt::Result {
-    write!(f, "  {}: {}", result.name, result.describe())?;
+    write!(f, "  {}: {}", result.name, result.array.annotation())?;
     if errors.measured < result.count() {
         write!(f, ", from a sample of {}, as all would be too slow", counted(errors.measured, "element"))?;
     }

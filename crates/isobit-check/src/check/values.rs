@@ -3,6 +3,7 @@
 use isobit::{Arg, Array, Compiled, Kernel, Number, Result, Value};
 
 /// An input or a result, in row-major order. A scalar has no axes.
+#[non_exhaustive]
 pub struct Named {
     pub name: String,
     pub array: Array,
@@ -10,15 +11,7 @@ pub struct Named {
 
 impl Named {
     fn new(name: &str, value: Value) -> Result<Named> {
-        let array = match value {
-            Value::Array(array) => array,
-            Value::Number(number) => {
-                let mut array = Array::zeros(number.ty(), &[])?;
-                array.bytes_mut().copy_from_slice(&number.bits().to_le_bytes()[..number.ty().bytes()]);
-                array
-            }
-        };
-        Ok(Named { name: name.into(), array })
+        Ok(Named { name: name.into(), array: value.into_array()? })
     }
 
     pub fn count(&self) -> usize {
@@ -41,14 +34,6 @@ impl Named {
             self.name.clone()
         } else {
             format!("{}{:?}", self.name, self.index(element))
-        }
-    }
-
-    /// As in `f32[3, 4]`.
-    pub fn describe(&self) -> String {
-        match self.array.shape() {
-            [] => self.array.element().to_string(),
-            shape => format!("{}{shape:?}", self.array.element()),
         }
     }
 }
@@ -86,12 +71,8 @@ impl<'a> Call<'a> {
             _ => read_only(arg),
         };
         let returned = run(&mut self.args.iter().enumerate().map(lend).collect::<Vec<_>>())?;
-        let names = self.reference.result_names().enumerate().map(|(index, name)| match name {
-            Some(name) => name.to_owned(),
-            None if self.reference.result_names().len() == 1 => "result".into(),
-            None => format!("result[{index}]"),
-        });
-        let returned = names.zip(returned).map(|(name, value)| Named::new(&name, value));
+        let returned =
+            self.reference.result_names().into_iter().zip(returned).map(|(name, value)| Named::new(&name, value));
         returned.chain(written.into_iter().map(Ok)).collect()
     }
 
@@ -105,7 +86,7 @@ impl<'a> Call<'a> {
                     continue;
                 }
                 Some(&(Arg::Number(number) | Arg::Weak(number))) => Some(number),
-                _ => parameter.default(),
+                _ => parameter.default_value(),
             };
             if let Some(number) = number.map(|number| number.cast(parameter.element().unwrap_or(number.ty()))) {
                 inputs.push(Named::new(parameter.name(), Value::Number(number))?);

@@ -17,7 +17,8 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 /// What to tune for, and for how long.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Settings {
     /// Their schedule, if they have one, is tried first. The winner is stored in their cache.
     pub options: Options,

@@ -55,6 +55,7 @@ impl fmt::Display for Progress {
 
 impl Tuning {
     /// What `isobit tune --json` prints.
+    #[doc(hidden)]
     pub fn to_json(&self) -> Value {
         let faults = self.faults.iter().map(|fault| json!({"schedule": fault.schedule, "problem": fault.problem}));
         json!({

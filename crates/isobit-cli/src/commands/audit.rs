@@ -28,7 +28,7 @@ impl Audit {
 
     fn print(&self, findings: &[Finding], stdout: &mut impl Write) -> io::Result<()> {
         let file = self.file.display();
-        for Finding { line, instruction, kind, remedy, function, source } in findings {
+        for Finding { line, instruction, kind, remedy, function, source, .. } in findings {
             let origin = source.as_ref().map(|(path, line)| format!(" ({path}:{line})")).unwrap_or_default();
             writeln!(stdout, "{file}:{line}: {}: {instruction} in {function}{origin}: {remedy}", kind.name())?;
         }
@@ -38,7 +38,7 @@ impl Audit {
     }
 
     fn print_json(&self, findings: &[Finding], stdout: &mut impl Write) -> io::Result<()> {
-        let entry = |Finding { line, instruction, kind, remedy, function, source }: &Finding| {
+        let entry = |Finding { line, instruction, kind, remedy, function, source, .. }: &Finding| {
             let source = source.as_ref().map(|(file, line)| json!({"file": file, "line": line}));
             json!({
                 "line": line, "kind": kind.name(), "instruction": instruction, "function": function,

@@ -3,8 +3,8 @@
 use super::Compilation;
 use crate::arguments::Arguments;
 use crate::failure::Failure;
-use crate::values::{Input, describe};
-use isobit::{Array, Compiled, Kernel, Scalar};
+use crate::values::Input;
+use isobit::{Array, Compiled, Kernel};
 use serde_json::json;
 use std::io::Write;
 use std::time::{Duration, Instant};
@@ -24,7 +24,7 @@ pub struct Bench {
 /// What a parameter was given.
 struct Described<'k> {
     name: &'k str,
-    element: Scalar,
+    element: &'static str,
     shape: Vec<usize>,
     seeded: bool,
 }
@@ -48,12 +48,12 @@ impl Bench {
         let compile = milliseconds(loading + compiling);
         let (name, target, threads, runs) = (kernel.name(), compiled.target(), compiled.threads(), runs.len());
         if self.compilation.json {
-            let entry = |input: &Described| json!({"name": input.name, "type": input.element.name(), "shape": input.shape, "seeded": input.seeded});
+            let entry = |input: &Described| json!({"name": input.name, "type": input.element, "shape": input.shape, "seeded": input.seeded});
             let report = json!({
                 "kernel": name, "target": target.name(), "threads": threads, "runs": runs,
                 "fastest_ms": fastest, "median_ms": median, "compile_ms": compile, "cached": compiled.is_cached(),
                 "device_fastest_ms": on_device.map(|times| times[0]), "device_median_ms": on_device.map(|times| times[1]),
-                "arguments": described.iter().map(entry).collect::<Vec<_>>(),
+                "inputs": described.iter().map(entry).collect::<Vec<_>>(),
             });
             return Ok(writeln!(stdout, "{report}")?);
         }
@@ -62,7 +62,8 @@ impl Bench {
             None => writeln!(stdout, "{name} on {target}, {threads} thread{}", if threads == 1 { "" } else { "s" })?,
         }
         for Described { name, element, shape, seeded } in described {
-            writeln!(stdout, "  {name}: {}{}", describe(element, &shape), if seeded { ", seeded" } else { "" })?;
+            let shape = if shape.is_empty() { String::new() } else { format!("{shape:?}") };
+            writeln!(stdout, "  {name}: {element}{shape}{}", if seeded { ", seeded" } else { "" })?;
         }
         writeln!(stdout, "fastest {fastest:12.4} ms")?;
         writeln!(stdout, "median  {median:12.4} ms of {runs} run{}", if runs == 1 { "" } else { "s" })?;
@@ -117,9 +118,9 @@ fn describe_inputs<'k>(kernel: &'k Kernel, arguments: &Arguments, seeded: &[usiz
     let inputs = kernel.parameters().iter().zip(&arguments.inputs).enumerate();
     let described = inputs.filter_map(|(index, (parameter, input))| {
         let (element, shape) = match input {
-            Some(Input::Array(array)) => (array.element(), array.shape().to_vec()),
-            Some(Input::Number(number) | Input::Weak(number)) => (number.ty(), vec![]),
-            None => (parameter.default()?.ty(), vec![]),
+            Some(Input::Array(array)) => (array.type_name(), array.kernel_shape().to_vec()),
+            Some(Input::Number(number) | Input::Weak(number)) => (number.ty().name(), vec![]),
+            None => (parameter.default_value()?.ty().name(), vec![]),
         };
         Some(Described { name: parameter.name(), element, shape, seeded: seeded.contains(&index) })
     });

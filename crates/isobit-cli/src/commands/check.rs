@@ -4,7 +4,7 @@ use super::{Compilation, conclude};
 use crate::arguments::{Arguments, ODD_SIZES};
 use crate::failure::{Failure, tell};
 use crate::files::{Outputs, has_extension};
-use isobit_check::check::{Finding, Record, Report, Settings, check};
+use isobit_check::check::{BadRecord, Finding, Record, Report, Settings, check};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -18,10 +18,10 @@ pub struct Check {
     #[command(flatten)]
     compilation: Compilation,
     /// Write digests of the source, the inputs and the results
-    #[arg(long, value_name = "FILE", conflicts_with = "against")]
+    #[arg(long, value_name = "FILE.json", conflicts_with = "against")]
     save: Option<PathBuf>,
     /// Verify the digests that --save wrote, here or on another machine
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE.json")]
     against: Option<PathBuf>,
     /// Draw each element's error
     #[arg(long, value_name = "FILE.svg")]
@@ -71,21 +71,18 @@ impl Check {
 
     fn settings(&self) -> Result<Settings, Failure> {
         let compilation = &self.compilation;
-        Ok(Settings {
-            options: compilation.options(None)?,
-            target: compilation.target.as_deref().map(str::parse).transpose()?,
-            threads: compilation.threads,
-            schedule: compilation.schedule.clone(),
-            precision: self.precision.into(),
-            effort: self.effort,
-        })
+        let mut settings = Settings::default();
+        settings.options = compilation.options(None)?;
+        settings.target = compilation.target.as_deref().map(str::parse).transpose()?;
+        (settings.threads, settings.schedule) = (compilation.threads, compilation.schedule.clone());
+        (settings.precision, settings.effort) = (self.precision.into(), self.effort);
+        Ok(settings)
     }
 
     /// A slip of the hand must not replace a kernel or its data.
     fn check_file_names(&self) -> Result<(), Failure> {
-        let is_other_kind = |path: &&PathBuf| ["py", "npy", "csv", "svg"].iter().any(|kind| has_extension(path, kind));
-        let (path, cause) = match (self.save.as_ref().filter(is_other_kind), &self.plot) {
-            (Some(path), _) => (path, "--save writes JSON, so give a name such as digests.json"),
+        let (path, cause) = match (&self.save, &self.plot) {
+            (Some(path), _) if !has_extension(path, "json") => (path, "--save takes a file whose name ends in .json"),
             (_, Some(path)) if !has_extension(path, "svg") => (path, "--plot takes a file whose name ends in .svg"),
             _ => return Ok(()),
         };
@@ -108,22 +105,39 @@ impl Check {
         write!(to, "{report}")?;
         let Some(((findings, saved), path)) = against.zip(self.against.as_ref()) else { return Ok(()) };
         writeln!(to, "\nAgainst {}:", path.display())?;
-        for Finding { part, differences } in findings {
+        for Finding { part, differences, .. } in findings {
             match &differences[..] {
                 [] => writeln!(to, "  {part:12}the same")?,
                 _ => writeln!(to, "  {part:12}{:11}{}", "DIFFERENT", differences.join("; "))?,
             }
         }
         if !is_verified {
-            writeln!(to, "It was saved by: isobit {}", saved.arguments.join(" "))?;
+            writeln!(to, "To check as it was saved: isobit {}", verifying_command(&saved.arguments, path))?;
         }
         Ok(())
     }
 }
 
 fn read_record(path: &Path) -> Result<Record, Failure> {
-    let record = std::fs::read_to_string(path).map_err(|error| error.to_string()).and_then(|text| text.parse());
+    let record = std::fs::read_to_string(path)
+        .map_err(|error| error.to_string())
+        .and_then(|text| text.parse().map_err(|cause: BadRecord| cause.to_string()));
     record.map_err(|cause| Failure::Input(format!("cannot read {}: {cause}", path.display())))
+}
+
+/// The command that saved a record, for a shell, but verifying it.
+fn verifying_command(saved: &[String], record: &Path) -> String {
+    let (mut words, record) = (saved.iter().map(String::as_str), record.to_string_lossy());
+    let mut kept = vec![];
+    while let Some(word) = words.next() {
+        match word {
+            "--save" => drop(words.next()),
+            _ => kept.extend((!word.starts_with("--save=")).then_some(word)),
+        }
+    }
+    let is_plain = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=./:,+".contains(c));
+    let quote = |word| if is_plain(word) { word.into() } else { format!("'{}'", str::replace(word, '\'', r"'\''")) };
+    kept.into_iter().chain(["--against", &record]).map(quote).collect::<Vec<String>>().join(" ")
 }
 
 fn command_arguments() -> Vec<String> {

@@ -5,7 +5,7 @@ use crate::arguments::Arguments;
 use crate::failure::Failure;
 use crate::files::Outputs;
 use crate::print;
-use crate::values::{Input, describe_array, shape_of, type_of};
+use crate::values::Input;
 use isobit::{Array, Compiled, Kernel, Value};
 use serde_json::json;
 use std::io::{self, Write};
@@ -35,7 +35,7 @@ impl Run {
         let outputs = Outputs::check(&self.out)?;
 
         let returned = compiled.call(&mut arguments.args())?;
-        let mut results = returned.into_iter().map(into_array).collect::<Result<Vec<_>, _>>()?;
+        let mut results = returned.into_iter().map(Value::into_array).collect::<Result<Vec<_>, _>>()?;
         results.extend(arguments.inputs.into_iter().enumerate().filter_map(|(index, input)| match input {
             Some(Input::Array(array)) if compiled.writes(index) => Some(array),
             _ => None,
@@ -48,7 +48,7 @@ impl Run {
             writeln!(stdout, "]}}")?;
         } else if self.out.is_empty() {
             for (name, array) in names.iter().zip(&results) {
-                let heading = format!("{name}: {} = ", describe_array(array));
+                let heading = format!("{name}: {} = ", array.annotation());
                 write!(stdout, "{heading}")?;
                 print::python(stdout, array, heading.chars().count())?;
                 writeln!(stdout)?;
@@ -71,8 +71,8 @@ impl Run {
     /// Written piece by piece, so that each number has the digits of its own type.
     fn print_json(&self, to: &mut impl Write, names: &[String], results: &[Array]) -> io::Result<()> {
         for (index, (name, array)) in names.iter().zip(results).enumerate() {
-            let (comma, name, shape) = (if index == 0 { "" } else { "," }, json!(name), json!(shape_of(array)));
-            write!(to, r#"{comma}{{"name":{name},"type":"{}","shape":{shape},"#, type_of(array))?;
+            let (comma, name, shape) = (if index == 0 { "" } else { "," }, json!(name), json!(array.kernel_shape()));
+            write!(to, r#"{comma}{{"name":{name},"type":"{}","shape":{shape},"#, array.type_name())?;
             if let Some(path) = self.out.get(index) {
                 write!(to, r#""file":{}"#, json!(path.to_string_lossy()))?;
             } else {
@@ -87,24 +87,6 @@ impl Run {
 
 /// The returned values, then the arrays that are written in place.
 fn result_names(kernel: &Kernel, compiled: &Compiled) -> Vec<String> {
-    let is_alone = compiled.result_names().len() == 1;
-    let returned = compiled.result_names().enumerate().map(|(index, name)| match name {
-        Some(name) => name.to_owned(),
-        None if is_alone => "result".into(),
-        None => format!("result[{index}]"),
-    });
     let written = kernel.parameters().iter().enumerate().filter(|&(index, _)| compiled.writes(index));
-    returned.chain(written.map(|(_, parameter)| parameter.name().to_owned())).collect()
-}
-
-/// A scalar becomes an array with no axes.
-fn into_array(value: Value) -> Result<Array, isobit::Error> {
-    match value {
-        Value::Array(array) => Ok(array),
-        Value::Number(number) => {
-            let mut array = Array::zeros(number.ty(), &[])?;
-            array.bytes_mut().copy_from_slice(&number.bits().to_le_bytes()[..number.ty().bytes()]);
-            Ok(array)
-        }
-    }
+    compiled.result_names().into_iter().chain(written.map(|(_, parameter)| parameter.name().to_owned())).collect()
 }

@@ -37,11 +37,9 @@ impl Outcome<'_> {
 
 impl Selftest {
     pub fn execute(&self, stdout: &mut impl Write) -> Result<(), Failure> {
-        // `cpu` is another name for one of the others.
-        let every = Target::ALL.iter().copied().filter(|&target| target != Target::Cpu && !target.is_only_emitted());
-        let targets: Vec<_> = self.target.map_or_else(|| every.collect(), |target| vec![target]);
+        let targets: Vec<_> = self.target.map_or_else(|| Target::runnable().collect(), |target| vec![target]);
         let cases = self.chosen_cases()?;
-        let (mut entries, mut printed, mut all_passed) = (vec![], Ok(()), true);
+        let (mut entries, mut left_out, mut printed, mut all_passed) = (vec![], vec![], Ok(()), true);
         for target in targets {
             let probe = target.probe();
             let heading = match &probe {
@@ -52,7 +50,8 @@ impl Selftest {
             if let Some(heading) = heading.filter(|_| !self.json) {
                 printed = printed.and_then(|()| writeln!(stdout, "{target:12}{heading}")).and_then(|()| stdout.flush());
             }
-            if probe.is_err() {
+            if let Err(error) = probe {
+                left_out.push(json!({"target": target.name(), "reason": error.message()}));
                 continue;
             }
             let options = Options::new().target(target).no_cache();
@@ -72,7 +71,7 @@ impl Selftest {
             }
         }
         if self.json {
-            printed = writeln!(stdout, "{}", json!({"targets": entries}));
+            printed = writeln!(stdout, "{}", json!({"passed": all_passed, "targets": entries, "left_out": left_out}));
         }
         conclude(printed.and_then(|()| stdout.flush()), all_passed)
     }

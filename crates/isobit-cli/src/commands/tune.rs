@@ -25,7 +25,7 @@ pub struct Tune {
     #[arg(long, value_name = "N")]
     candidates: Option<usize>,
     /// Remove the stored schedule, and search for none
-    #[arg(long, conflicts_with_all = ["seconds", "candidates", "schedule", "no_cache", "json"])]
+    #[arg(long, conflicts_with_all = ["seconds", "candidates", "schedule", "no_cache"])]
     forget: bool,
 }
 
@@ -36,7 +36,15 @@ impl Tune {
         let seeded = arguments.seed_missing()?;
         let (args, options) = (arguments.args(), self.compilation.options(None)?);
         if self.forget {
-            let verb = if kernel.forget_schedule(&args, &options)? { "no longer has a" } else { "has no" };
+            let forgotten = kernel.forget_schedule(&args, &options)?;
+            if self.compilation.json {
+                return Ok(writeln!(
+                    stdout,
+                    "{}",
+                    serde_json::json!({"kernel": kernel.name(), "forgotten": forgotten})
+                )?);
+            }
+            let verb = if forgotten { "no longer has a" } else { "has no" };
             return Ok(writeln!(stdout, "{} {verb} stored schedule for such a call", kernel.name())?);
         }
         kernel.warnings(&args, &options)?.iter().for_each(|warning| tell("warning", warning));
@@ -44,7 +52,9 @@ impl Tune {
             tell("warning", format!("tuning on made-up inputs of {}; give your own sizes", shapes(&kernel, &args)));
         }
 
-        let settings = Settings { options, budget: self.seconds, candidates: self.candidates.unwrap_or(usize::MAX) };
+        let mut settings = Settings::default();
+        (settings.options, settings.budget) = (options, self.seconds);
+        settings.candidates = self.candidates.unwrap_or(settings.candidates);
         let tuning = tune(&kernel, &args, &settings, |progress| show(Some(progress)));
         _ = show(None);
         let tuning = tuning?.expect("nothing breaks off the search");

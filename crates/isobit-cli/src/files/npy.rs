@@ -1,6 +1,6 @@
 //! NumPy's `.npy` format, versions 1.0 to 3.0.
 
-use crate::values::{Expr, Literal, describe, shape_of};
+use crate::values::{Expr, Literal};
 use isobit::{Array, Scalar};
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -23,7 +23,7 @@ struct Header {
 pub fn read(path: &Path) -> Result<Array, String> {
     let mut file = File::open(path).map_err(|error| error.to_string())?;
     let Header { element, is_complex, big_endian, fortran_order, mut shape } = read_header(&mut file)?;
-    let promised = describe(element, &shape);
+    let promised = format!("{element}{shape:?}");
     let truncated = format!("the file is cut short: it ends before the last element of its {promised}");
     if fortran_order {
         shape.reverse();
@@ -44,7 +44,7 @@ pub fn read(path: &Path) -> Result<Array, String> {
 
 pub fn write(array: &Array, to: &mut impl Write) -> io::Result<()> {
     let order = if array.element().bytes() == 1 { '|' } else { '<' };
-    let sizes: Vec<String> = shape_of(array).iter().map(usize::to_string).collect();
+    let sizes: Vec<String> = array.kernel_shape().iter().map(usize::to_string).collect();
     let mut header = format!(
         "{{'descr': '{order}{}', 'fortran_order': {}, 'shape': ({}{}), }}",
         type_code(array.element(), array.is_complex()),

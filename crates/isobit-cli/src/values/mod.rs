@@ -14,6 +14,8 @@ use generators::{generate, tabulate};
 use isobit::{Array, Number, Scalar};
 use std::path::Path;
 
+const COMPLEX_VALUES: &str = "complex numbers come only from a .npy file of their own type";
+
 /// One argument.
 pub enum Input {
     /// Python's own `int`, `float` or `bool`, for a parameter with no annotation.
@@ -37,27 +39,11 @@ pub struct Numbers {
     pub lines: Vec<u64>,
 }
 
-/// A type as annotations spell it, such as `f32[2, 3]`.
-pub fn describe(element: Scalar, shape: &[usize]) -> String {
-    if shape.is_empty() { element.to_string() } else { format!("{element}{shape:?}") }
-}
-
-/// Without the axis that holds the parts of complex numbers.
-pub fn shape_of(array: &Array) -> &[usize] {
-    &array.shape()[..array.shape().len() - usize::from(array.is_complex())]
-}
-
-pub fn type_of(array: &Array) -> String {
-    if array.is_complex() { format!("c{}", 2 * array.element().bits()) } else { array.element().to_string() }
-}
-
-/// As [`describe`], for an array that may be complex.
-pub fn describe_array(array: &Array) -> String {
-    if shape_of(array).is_empty() { type_of(array) } else { format!("{}{:?}", type_of(array), shape_of(array)) }
-}
-
 /// Reads the value of the parameter `name`. A `.npy` file keeps its own type, unless it stands inside another.
 pub fn read(name: &str, text: &str, wanted: Option<Wanted>) -> Result<Input, String> {
+    if ["c64(", "c128("].iter().any(|cast| text.trim().starts_with(cast)) {
+        return Err(COMPLEX_VALUES.into());
+    }
     let (named_type, text) = split_type(text.trim());
     let element = named_type.or(wanted.map(|wanted| wanted.element));
     let path = Path::new(text);
@@ -105,6 +91,9 @@ fn split_type(text: &str) -> (Option<Scalar>, &str) {
 fn explain_syntax(text: &str, cause: String) -> String {
     if text.contains(['[', '(']) {
         return cause;
+    }
+    if text.ends_with('j') && text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) {
+        return COMPLEX_VALUES.into();
     }
     if Path::new(text).is_file() {
         return format!(

@@ -2,7 +2,8 @@
 
 use super::Language;
 use super::host::identifier;
-use isobit_ir::{Kernel, ParamKind, Site, SizeExpr, Type};
+use isobit_ir::site::Piece;
+use isobit_ir::{Kernel, ParamKind, Site, Type};
 
 /// A comment on what the host program takes, and where it may stop.
 ///
@@ -14,9 +15,9 @@ pub fn heading(kernel: &Kernel, unit_axes: &[Option<usize>], language: Language)
         lines.push(format!("isobit_run_{} takes a stream or queue, and then:", identifier(&kernel.function)));
         lines.extend(parameters(kernel, unit_axes).iter().map(|parameter| format!("  {parameter}")));
         lines.push(
-            "It returns 0 when the work is done, or 1 if the kernel stops. It returns 2 if the runtime fails,".into(),
+            "It returns 0 when the work is done, 1 if the kernel stops, or 3 if the device cannot be used.".into(),
         );
-        lines.push("with the error's code in stop[1], and 3 if the device would not keep the bits.".into());
+        lines.push("In that case stop[1] is the runtime's error, or 0 if the device would not keep the bits.".into());
     }
     if !kernel.sites.is_empty() {
         lines.push("After a stop, stop[1] is one of these sites, and stop[2] and stop[3] hold {0} and {1}:".into());
@@ -42,7 +43,7 @@ fn parameters(kernel: &Kernel, unit_axes: &[Option<usize>]) -> Vec<String> {
         lines.push(match &param.kind {
             ParamKind::Scalar(scalar) => format!("{}: {scalar}", param.name),
             ParamKind::Array { element, shape, written } => {
-                let sizes: Vec<_> = shape.iter().map(|size| spell(kernel, size)).collect();
+                let sizes: Vec<_> = shape.iter().map(|size| size.spell(&kernel.dims)).collect();
                 let written = if *written { "which it writes, " } else { "" };
                 format!("{}: {element}[{}], {written}as {}", param.name, sizes.join(", "), strides(shape.len()))
             }
@@ -62,18 +63,13 @@ fn parameters(kernel: &Kernel, unit_axes: &[Option<usize>]) -> Vec<String> {
     [lines, scalars, vec!["stop: a host pointer to four integers".into()]].concat()
 }
 
-pub fn spell(kernel: &Kernel, size: &SizeExpr) -> String {
-    match size {
-        SizeExpr::Constant(size) => size.to_string(),
-        SizeExpr::Dim(dim) => kernel.dims[*dim].clone(),
-        SizeExpr::Sum(a, b) => format!("({} + {})", spell(kernel, a), spell(kernel, b)),
-        SizeExpr::Product(a, b) => format!("{} * {}", spell(kernel, a), spell(kernel, b)),
-    }
-}
-
 fn place(kernel: &Kernel, site: &Site) -> String {
+    let message = site.pieces().into_iter().map_while(|piece| match piece {
+        Piece::Text(text) => Some(text.into()),
+        Piece::Value(place) => Some(format!("{{{place}}}")),
+        Piece::Size { place, shift, width } => Some(format!("bits {shift} to {} of {{{place}}}", shift + width - 1)),
+        Piece::IfNegative => None,
+    });
     let source = &kernel.sources[site.at.source as usize];
-    let line = 1 + source.text.bytes().take(site.at.start as usize).filter(|&byte| byte == b'\n').count();
-    let message = site.message.split("{if negative}").next().unwrap_or_default();
-    format!("{}:{line}: {message}", source.path)
+    format!("{}:{}: {}", source.path, source.line(site.at.start), message.collect::<String>())
 }

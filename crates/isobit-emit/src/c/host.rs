@@ -5,9 +5,11 @@ use super::printer::{Printer, Side};
 use crate::callees::{Role, launch_symbol};
 use isobit_ir::{Function, InstData, Op, Scalar, Type, Value};
 
-/// The kernel's name, as far as it may stand in an identifier.
+/// The kernel's name, with its code point for each character that may not stand in an identifier.
 pub fn identifier(entry: &Function) -> String {
-    entry.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+    let spell =
+        |c: char| if c.is_ascii_alphanumeric() || c == '_' { c.into() } else { format!("_u{:04x}", u32::from(c)) };
+    entry.name.chars().map(spell).collect()
 }
 
 impl Printer<'_> {

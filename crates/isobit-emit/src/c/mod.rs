@@ -1,7 +1,8 @@
 //! One printer for the C family.
 //!
 //! Each operation gets a temporary of its own type, so no expression leaves room for extra precision, and no text has
-//! undefined behaviour. Every identifier is made here: of the names in a user's file, only the kernel's is part of one.
+//! undefined behaviour. Every identifier is made here: of the names in a user's file, only the kernel's is part of one,
+//! and in a library's header those that pass `library::names`.
 
 mod aliases;
 mod cpu;

@@ -106,6 +106,8 @@ impl Printer<'_> {
             Op::While => self.while_loop(inst),
             Op::Call(name) => self.call(name, inst),
             Op::Check(site) => self.stop_unless(inst.args[0], *site, &inst.args[1..]),
+            // The host holds every array until the launch is over.
+            Op::Retain | Op::Release if matches!(self.side, Side::Device(..)) => {}
             _ => match self.side {
                 Side::Cpu(_) => self.cpu_inst(inst),
                 Side::Host(..) => self.host_inst(inst),
@@ -192,7 +194,7 @@ impl Printer<'_> {
         }
         match self.side {
             Side::Device(..) => self.leave_after_stop(),
-            Side::Inline(_) => {}
+            Side::Inline(_) => self.line(if self.function.results().len() == 1 { "return 0;" } else { "return;" }),
             _ => self.line("return 1;"),
         }
         self.close();

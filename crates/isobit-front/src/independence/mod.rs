@@ -137,13 +137,25 @@ fn separated_axes(forms: &mut Forms, grid: &Grid, group: &[&Access]) -> Vec<usiz
     separated
 }
 
-/// Whether two roots may be the same array, for all that the IR shows. Loops and branches carry only local arrays.
-pub fn may_be_one_array(function: &Function, a: Value, b: Value) -> bool {
-    let is_made =
-        |root: Value| function.producer(root).is_some_and(|data| matches!(data.op, Op::Alloc(_) | Op::Scratch(_)));
+fn is_made(function: &Function, root: Value) -> bool {
+    function.producer(root).is_some_and(|data| matches!(data.op, Op::Alloc(_) | Op::Scratch(_)))
+}
+
+/// Loops and branches carry only local arrays.
+fn are_local_and_alike(function: &Function, a: Value, b: Value) -> bool {
     let is_parameter = |root: Value| matches!(function.def(root), Def::Param(region, _) if region == function.body);
+    function.ty(a) == function.ty(b) && !is_parameter(a) && !is_parameter(b)
+}
+
+/// Whether two roots may be the same array at one time, for all that the IR shows.
+pub fn may_be_one_array(function: &Function, a: Value, b: Value) -> bool {
     // What is made later is not what an earlier value holds.
-    a == b || (function.ty(a) == function.ty(b) && !is_parameter(a) && !is_parameter(b) && !is_made(a.max(b)))
+    a == b || (are_local_and_alike(function, a, b) && !is_made(function, a.max(b)))
+}
+
+/// Whether a loop may hand on what one root holds in one iteration, so that the other holds it in a later one.
+pub fn may_be_one_array_later(function: &Function, a: Value, b: Value) -> bool {
+    are_local_and_alike(function, a, b) && !(is_made(function, a) && is_made(function, b))
 }
 
 /// A name or a view taken before a swap may stand for either array after it.

@@ -126,8 +126,8 @@ impl Lowerer<'_> {
     pub(super) fn annotated(&mut self, item: &Item, annotation: &Item, what: &str) -> Result<Item> {
         let (wanted, help) = match (item, annotation) {
             (Item::None, Item::None) => return Ok(Item::None),
-            (Item::Lazy(_), _) => {
-                let stored = self.in_memory(item, false)?;
+            (Item::Lazy(_), _) | (Item::Table(_), Item::ArrayType(..)) if item.is_array() => {
+                let stored = self.in_memory(item, true)?;
                 return self.annotated(&stored, annotation, what);
             }
             (Item::Number(_) | Item::Complex(_), Item::ComplexType(ty)) => {

@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::item::Item;
-use super::rebinding::Snapshot;
+use super::snapshots::{ReshapedCopy, Snapshot};
 use super::types::Dtype;
 use super::variables::{Slot, State};
 use super::views::{Pair, View, ViewAxis};
@@ -22,6 +22,10 @@ pub struct Arrays {
     /// As `Kernel::local_arrays`.
     pub locals: Vec<(isobit_ir::Name, Value)>,
     pub snapshots: Vec<Snapshot>,
+    pub reshaped_copies: Vec<ReshapedCopy>,
+    /// The accesses of each finished `for` and `while` that runs in order.
+    pub loops: Vec<std::ops::Range<usize>>,
+    pub reduces_a_number: bool,
 }
 
 #[derive(Clone)]
@@ -264,6 +268,10 @@ impl Lowerer<'_> {
 
     /// Carries out the part of a tuple assignment that permutes local arrays. Gives the places that it has handled.
     pub(super) fn swap_arrays(&mut self, targets: &[Expr], items: &[Item]) -> Result<Vec<usize>> {
+        // A store before the last name must see the names as they stand at that point.
+        if targets.windows(2).any(|pair| pair[0].name().is_none() && pair[1].name().is_some()) {
+            return Ok(vec![]);
+        }
         let mut moves = vec![];
         for (place, (target, item)) in targets.iter().zip(items).enumerate() {
             let old = target.name().and_then(|name| self.owned_by(self.frame().names[name]));

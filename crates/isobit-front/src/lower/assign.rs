@@ -150,6 +150,9 @@ impl Lowerer<'_> {
 
     /// The item with its array expressions computed, and `with_tables`, its `np.array` tables too.
     pub(super) fn in_memory(&mut self, item: &Item, with_tables: bool) -> Result<Item> {
+        if let Item::Method(owner, method) = item {
+            return Ok(Item::Method(self.in_memory(owner, false)?.into(), method.clone()));
+        }
         if !item.may_change_type() {
             return Ok(item.clone());
         }
@@ -192,6 +195,9 @@ impl Lowerer<'_> {
         };
         let is_alike = |(a, b): (&Item, &&Item)| std::mem::discriminant(a) == std::mem::discriminant(*b);
         if !first.nests_like(&item) || !first.leaves().into_iter().zip(&leaves).all(is_alike) {
+            // The next walk puts returned tables in memory, where they may be like the other results.
+            self.inference.changed |=
+                slot == self.hidden(Hidden::Result) && self.inference.wanted.insert(self.key(slot));
             let (message, help) = self.mismatch(slot, &first.describe(), &item.describe());
             return Err(self.fail(message, help));
         }

@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::item::Item;
+use super::paths::End;
 use super::variables::{Hidden, Slot, State};
 use crate::diagnostic::Result;
 use isobit_ir::{Op, Region, Type, Value};
@@ -13,6 +14,7 @@ struct Branch {
     /// Whether it always leaves the block. `None` if it does on some paths.
     exits: Option<bool>,
     returns: bool,
+    has_returned: Value,
 }
 
 /// One IR value of a variable after a branch or a loop.
@@ -112,6 +114,7 @@ impl Lowerer<'_> {
         let [exits, returns] =
             [Hidden::Skip, Hidden::Returned].map(|flag| self.b.constant(self.flag(flag)).map(|bit| bit == 1));
         Ok(Branch {
+            has_returned: self.flag(Hidden::Returned),
             region: self.b.close(&[]),
             changes: self.variables.rewind(mark),
             exits,
@@ -121,6 +124,9 @@ impl Lowerer<'_> {
 
     /// Leaves the variable, in both branches, with items whose parts correspond, or with none.
     fn reconcile(&mut self, slot: Slot, branches: &mut [Branch; 2], visible: usize) -> Result<()> {
+        for item in branches.iter().filter_map(|branch| branch.changes.get(&slot)?.item()) {
+            self.check_result_joins(slot, item)?;
+        }
         let before = &self.variables[slot].state;
         let states = [0, 1].map(|side| branches[side].changes.get(&slot).unwrap_or(before));
         let holds_arrays = |state: &&State| state.item().is_some_and(Item::may_change_type);
@@ -134,8 +140,9 @@ impl Lowerer<'_> {
         let items = [0, 1].map(|side| states[side].item().filter(|_| counts[side]).cloned());
         let had_item = items.each_ref().map(Option::is_some);
         let mut states = states.map(State::clone);
-        let regions = branches.each_ref().map(|branch| Some(branch.region));
-        for (side, item) in self.joinable_items(slot, items, regions, visible)?.into_iter().enumerate() {
+        let ends =
+            branches.each_ref().map(|branch| End { region: Some(branch.region), has_returned: branch.has_returned });
+        for (side, item) in self.joinable_items(slot, items, ends, visible)?.into_iter().enumerate() {
             let state = match (item, std::mem::replace(&mut states[side], State::Unset)) {
                 (Some(item), State::Set(_)) => State::Set(item),
                 (Some(item), _) => State::Partial(Some(item)),

@@ -111,7 +111,8 @@ impl Lowerer<'_> {
         match builtin.callee {
             Callee::Elementwise(function) => self.elementwise(builtin, function, owner, arguments),
             Callee::Reduce(kind)
-                if arguments.first().is_some_and(|first| matches!(first.value.kind, ExprKind::Generator(..))) =>
+                if owner.is_none()
+                    && arguments.first().is_some_and(|first| matches!(first.value.kind, ExprKind::Generator(..))) =>
             {
                 self.reduction(builtin, kind, arguments)
             }
@@ -182,6 +183,12 @@ impl Lowerer<'_> {
     fn dims(&mut self, names: &Expr) -> Result<Item> {
         let text = self.text(names)?;
         let names = text.split([' ', ',']).filter(|name| !name.is_empty());
+        if let Some(name) = names.clone().find(|name| !is_identifier(name)) {
+            return Err(self.fail(
+                format!("`{}` cannot name a size", name.escape_debug()),
+                "use a name that a variable could have",
+            ));
+        }
         let mut sizes: Vec<Item> = names.map(|name| Item::Size(Size::Dim(name.into()))).collect();
         self.with_size_values(if sizes.len() == 1 { sizes.remove(0) } else { Item::tuple(sizes) })
     }
@@ -252,4 +259,11 @@ impl Lowerer<'_> {
         };
         Ok(Number::Computed(chosen, ty))
     }
+}
+
+/// Any character outside ASCII that shows may stand in a name. Emitted code has these names in its comments.
+fn is_identifier(name: &str) -> bool {
+    let is_allowed =
+        |c: char| c == '_' || c.is_alphanumeric() || !(c.is_ascii() || c.is_whitespace() || c.is_control());
+    name.chars().all(is_allowed) && !name.starts_with(|c: char| c.is_ascii_digit())
 }

@@ -6,6 +6,7 @@ use super::Lowerer;
 use super::branches::Joined;
 use super::item::Item;
 use super::loops::OpenLoop;
+use super::paths::End;
 use super::variables::{Carrying, Hidden, Mark, Slot, State};
 use super::views::View;
 use crate::diagnostic::Result;
@@ -94,7 +95,12 @@ impl Lowerer<'_> {
             return Ok(None);
         }
         let first = item.map_views(|view| {
-            let view = if is_whole { self.movable(slot, view, item.as_tuple().is_none())? } else { view.derived() };
+            let view = match is_whole {
+                true => self.movable(slot, view, item.as_tuple().is_none())?,
+                // A parameter that stays where it is remains whole.
+                false if plan.moving.is_empty() && !self.arrays.is_local(view.array) => view.clone(),
+                false => view.derived(),
+            };
             Ok(View { owner: view.owner.filter(|_| !plan.is_shared), ..view })
         })?;
         let mut parts = vec![];
@@ -174,6 +180,12 @@ impl Lowerer<'_> {
             // What this walk has learnt may yet make the two alike.
             State::Set(next) if self.inference.changed && !self.are_alike(slot, first, &next) => return Ok(None),
             State::Rebound if self.inference.changed => return Ok(None),
+            // Once the variable is wanted, its tables are put in memory.
+            State::Set(next)
+                if !self.is_wanted(slot) && next.leaves().iter().any(|it| matches!(it, Item::Table(_))) =>
+            {
+                &mut plan.needs_copy
+            }
             State::Set(next) if !self.are_alike(slot, first, &next) => &mut plan.is_unlike,
             State::Set(next)
                 if !variable.is_whole && !first.views().zip(next.views()).all(|(a, b)| a.shares_frame(b)) =>
@@ -191,7 +203,11 @@ impl Lowerer<'_> {
                     let mut view = if variable.is_whole { self.movable(slot, view, alone)? } else { view.clone() };
                     plan.is_shared |= first.owner.is_some() && view.owner.is_none();
                     if pins_shapes {
-                        self.check_kept_shape(&format!("`{}`", view.name), &view.shape(), &first.shape());
+                        self.check_kept_shape(
+                            &format!("`{}`", view.name),
+                            [&view.shape(), &first.shape()],
+                            self.flag(Hidden::Returned),
+                        );
                         view.axes.iter_mut().zip(first.sizes()).for_each(|(axis, size)| axis.size = size);
                     }
                     Ok(self.merged(&view, first))
@@ -210,7 +226,9 @@ impl Lowerer<'_> {
     pub(super) fn carry_late(&mut self, carry: &mut Carry, slots: Vec<Slot>) -> Result<()> {
         for slot in slots {
             let Some(item) = self.variables[slot].state.item().cloned() else { continue };
-            let [Some(item), _] = self.joinable_items(slot, [Some(item), None], [None; 2], carry.visible)? else {
+            self.check_result_joins(slot, &item)?;
+            let ends = [End { region: None, has_returned: self.flag(Hidden::Returned) }; 2];
+            let [Some(item), _] = self.joinable_items(slot, [Some(item), None], ends, carry.visible)? else {
                 continue;
             };
             let Some(parts) = self.parts(&item) else { continue };
@@ -238,12 +256,12 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn end_carry(&mut self, carry: Carry, results: &[Value]) {
-        self.loop_starts.pop();
+        self.arrays.loops.extend(self.loop_starts.pop().map(|start| start.accesses..self.accesses.len()));
         let mut changes = self.variables.rewind(carry.mark);
         for slot in carry.local {
             let state = match (&self.variables[slot].state, changes.remove(&slot)) {
                 (_, Some(state @ (State::Private | State::Rebound))) => state,
-                (State::Set(_), _) => State::Rebound,
+                (State::Set(_) | State::Rebound, _) => State::Rebound,
                 _ => State::Partial(None),
             };
             self.variables.set(slot, state);

@@ -7,7 +7,7 @@ use crate::diagnostic::Result;
 use crate::exact::Dyadic;
 use crate::syntax::Expr;
 use isobit_ir::{Scalar, Value};
-use num_traits::{ToPrimitive, Zero};
+use num_traits::{FromPrimitive, ToPrimitive, Zero};
 
 impl Lowerer<'_> {
     pub(super) fn as_number(&self, item: Item) -> Result<Number> {
@@ -92,6 +92,11 @@ impl Lowerer<'_> {
         if number.ty() == to {
             return number.clone();
         }
+        if let (Number::Float(float), Ty::INT) = (number, to)
+            && let Some(exact) = FromPrimitive::from_f64(float.trunc())
+        {
+            return Number::Int(exact);
+        }
         let converted = Number::Computed(self.convert(number, to.scalar), to);
         if number.is_constant() { self.lift(converted) } else { converted }
     }
@@ -118,7 +123,8 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn common_of(&self, mut types: Vec<Ty>) -> Result<Ty> {
-        types.sort_by_key(|ty| ty.weak);
+        // Floats come first, as in NumPy: `i16`, `u16` and `f32` meet in `f32`.
+        types.sort_by_key(|ty| (ty.weak, ty.kind() != Kind::Float));
         types.into_iter().try_fold(Ty::BOOL, |common, ty| self.promote(common, ty))
     }
 

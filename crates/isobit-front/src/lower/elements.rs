@@ -15,7 +15,8 @@ use isobit_ir::{Location, Op, Prim, Scalar, Value};
 impl Lowerer<'_> {
     fn note_access(&mut self, element: &View, kind: AccessKind) {
         let in_grid = self.outermost_grid().is_some();
-        if in_grid || kind != AccessKind::Read {
+        let is_watched = || self.arrays.reshaped_copies.iter().any(|it| it.copy.root == element.root);
+        if in_grid || kind != AccessKind::Read || is_watched() {
             self.accesses.push(Access {
                 inst: self.last_inst(),
                 kind,
@@ -102,6 +103,24 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// A complex `+=` or `-=` that may collide, as one on each part.
+    fn add_to_parts(&mut self, element: &View, op: BinaryOp, value: &Expr) -> Result<()> {
+        let (target, since) = (self.b.at, self.accesses.len());
+        let operand = self.expression(value)?;
+        self.b.at = target;
+        if self.is_written(element, since) {
+            let message = format!("the right side writes `{}`, to which this adds", element.name);
+            return Err(self.fail(message, "compute the right side in a statement of its own"));
+        }
+        let dtype = self.common_dtype(&[element.dtype(), self.dtype_of(&operand)?])?;
+        for (part, term) in element.parts().iter().zip(self.values_as(&operand, dtype)?) {
+            self.note(if op == BinaryOp::Sub { "sub" } else { "add" }, dtype.ty.scalar, NEAREST);
+            let term = if op == BinaryOp::Sub { self.b.apply(Prim::Neg, &[term]) } else { term };
+            self.write(part, term, AccessKind::Accumulate)?;
+        }
+        Ok(())
+    }
+
     /// `element op= value`. `statement` is the place of it all.
     pub(super) fn update_element(
         &mut self,
@@ -111,11 +130,14 @@ impl Lowerer<'_> {
         statement: Location,
     ) -> Result<()> {
         let target = self.b.at;
+        let is_shared = self.parallel.len() > self.arrays.depth(element.array) && self.outermost_grid().is_some();
         if element.dtype().is_complex {
+            if is_shared && matches!(op, BinaryOp::Add | BinaryOp::Sub) && !self.settings().flush_subnormals {
+                return self.add_to_parts(element, op, value);
+            }
             return self.update_selection(&Selection::View(element.clone()), op, value);
         }
         let old = self.load(element);
-        let is_shared = self.parallel.len() > self.arrays.depth(element.array) && self.outermost_grid().is_some();
         self.b.at = statement;
         if !is_shared || !matches!(op, BinaryOp::Add | BinaryOp::Sub) {
             let new = self.updated(old.into(), op, value)?;

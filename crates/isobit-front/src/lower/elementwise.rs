@@ -5,7 +5,6 @@ use super::item::{Item, Number, counted};
 use super::library::{Builtin, Elementwise};
 use super::numpy::Ufunc;
 use super::settings::Request;
-use super::types::Kind;
 use crate::diagnostic::Result;
 use crate::exact;
 use crate::numerics::{Accuracy, Rounding, Selection, Settings};
@@ -76,9 +75,11 @@ impl Lowerer<'_> {
         arguments: &[Argument],
     ) -> Result<Item> {
         let (mut operands, mut keywords, mut out) = (Vec::from_iter(owner), Keywords::default(), Item::None);
-        let is_numpy = builtin.library == Library::Numpy;
+        // After their operands, these have `decimals` and `deg`.
+        let has_options = matches!(function, Elementwise::Whole(_)) || &*builtin.name == "angle";
+        let takes_out = builtin.library == Library::Numpy && !has_options;
         for argument in arguments {
-            let is_out = is_numpy && operands.len() == function.arity() && !matches!(function, Elementwise::Whole(_));
+            let is_out = takes_out && operands.len() == function.arity();
             match argument.keyword.as_deref() {
                 Some("out") => out = self.argument(&argument.value, Self::expression)?,
                 Some(keyword) => self.keyword(builtin, function, (keyword, &argument.value), &mut keywords)?,
@@ -114,6 +115,7 @@ impl Lowerer<'_> {
             let help = match &*builtin.name {
                 "log" => "for another base, write `ib.log(x) / math.log(base)`",
                 "round" | "around" => "to keep decimals, scale first: `ib.round(x * 100) / 100`",
+                "angle" => "for degrees, write `np.degrees(np.angle(z))`",
                 "where" => "with one, its shape would depend on the contents of an array: write `np.where(mask, a, b)`",
                 _ => "give that many, by position",
             };
@@ -160,7 +162,7 @@ impl Lowerer<'_> {
         let apply = |lowerer: &mut Self| match (function, keywords.rounding) {
             (_, Some(rounding)) => lowerer.directed_call(builtin, function, &operands, rounding, keywords.accuracy()),
             (Elementwise::Rcp64h, _) => lowerer.rcp64h(builtin, &operands, keywords.accuracy()),
-            (Elementwise::Power, _) if lowerer.common_type(&operands)?.kind() != Kind::Float => {
+            (Elementwise::Power, _) => {
                 lowerer.binary(BinaryOp::Pow, &operands[0], &operands[1], keywords.last_is_fixed)
             }
             _ => lowerer.apply_function(builtin, function, &operands),

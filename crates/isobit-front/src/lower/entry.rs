@@ -334,6 +334,7 @@ impl Lowerer<'_> {
             model,
             operations: self.operations.into_iter().flatten().collect(),
             warnings: self.warnings,
+            reduces_a_number: self.arrays.reduces_a_number,
         })
     }
 }

@@ -17,7 +17,7 @@ impl Lowerer<'_> {
         self.locate(expr.span);
         let item = self.nested(|lowerer| lowerer.evaluate(expr))?;
         self.locate(expr.span);
-        Ok(item)
+        Ok(self.as_written_here(item))
     }
 
     fn evaluate(&mut self, expr: &Expr) -> Result<Item> {
@@ -178,6 +178,10 @@ impl Lowerer<'_> {
                 Ok(item)
             });
         }
+        if self.frame().function.is_none() {
+            let message = "outside a function, a choice between arrays or complex numbers needs a condition on Python's own numbers";
+            return Err(self.fail(message, "choose inside the kernel, or compute the condition with `math`"));
+        }
         let (mark, condition) = (self.variables.mark(), self.value(condition));
         let slot = self.variables.declare("… if … else …".into(), State::Unset);
         self.inference.wanted.insert(self.key(slot));
@@ -192,7 +196,7 @@ impl Lowerer<'_> {
         let (region, deferred, at) = (self.b.current(), self.deferred.take(), self.b.at);
         let (parallel, grids, accesses) = (self.parallel.len(), self.grids.len(), self.accesses.len());
         let (operations, warnings, loops) = (self.operations.len(), self.warnings.len(), self.loop_starts.len());
-        let snapshots = self.arrays.snapshots.len();
+        let copies = (self.arrays.snapshots.len(), self.arrays.reshaped_copies.len(), self.arrays.loops.len());
         self.b.open(&[]);
         let item = self.expression(expr).ok();
         while self.b.current() != region {
@@ -204,7 +208,9 @@ impl Lowerer<'_> {
         }
         self.parallel.truncate(parallel);
         self.loop_starts.truncate(loops);
-        self.arrays.snapshots.truncate(snapshots);
+        self.arrays.snapshots.truncate(copies.0);
+        self.arrays.reshaped_copies.truncate(copies.1);
+        self.arrays.loops.truncate(copies.2);
         self.operations.truncate(operations);
         self.warnings.truncate(warnings);
         self.grids.truncate(grids);

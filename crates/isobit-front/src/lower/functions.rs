@@ -60,15 +60,22 @@ impl Lowerer<'_> {
         function: Elementwise,
         operands: &[Number],
     ) -> Result<Number> {
+        let clip_operands;
+        let operands = if builtin.library == Library::Numpy && &*builtin.name == "clip" {
+            clip_operands = self.clip_operands(operands)?;
+            &clip_operands
+        } else {
+            operands
+        };
         let first = &operands[0];
         match function {
             Elementwise::Math(name) => self.math(builtin, name, operands),
-            Elementwise::Power => self.math(builtin, "pow", operands),
             Elementwise::Operator(op) => self.binary(op, first, &operands[1], false),
             Elementwise::Reciprocal => self.binary(BinaryOp::Div, &Number::Int(1.into()), first, false),
-            Elementwise::Rcp64h => self.rcp64h(builtin, operands, None),
             Elementwise::Intrinsic(intrinsic) => self.intrinsic(builtin, intrinsic, operands),
-            Elementwise::Numpy(_) => unreachable!("these take complex numbers too, and are applied earlier"),
+            Elementwise::Numpy(_) | Elementwise::Power | Elementwise::Rcp64h => {
+                unreachable!("these are applied earlier")
+            }
             Elementwise::Fma => self.float_prim(builtin, Prim::Fma, operands),
             Elementwise::FloatAbs => self.float_prim(builtin, Prim::Abs, operands),
             Elementwise::Abs => Ok(self.abs(first)),
@@ -76,7 +83,11 @@ impl Lowerer<'_> {
                 let is_float = first.ty().kind() == Kind::Float;
                 let is_float = is_float || (self.is_numpy && &*builtin.name == "rint" && !first.ty().weak);
                 let whole = if is_float { self.float_prim(builtin, prim, operands)? } else { first.clone() };
-                Ok(if function == Elementwise::ToInt(prim) { self.cast(&whole, Ty::INT) } else { whole })
+                if function != Elementwise::ToInt(prim) {
+                    return Ok(whole);
+                }
+                let whole = if first.is_constant() { self.lift(whole) } else { whole };
+                Ok(self.cast(&whole, Ty::INT))
             }
             Elementwise::Extreme(prim) => self.extreme(prim, operands, false),
             Elementwise::NumberExtreme(prim) => self.extreme(prim, operands, true),
@@ -96,6 +107,27 @@ impl Lowerer<'_> {
             Elementwise::CountBits(prim) => self.integer_prim(builtin, prim, operands),
             Elementwise::MulHigh => self.integer_prim(builtin, Prim::MulHigh, operands),
         }
+    }
+
+    /// NumPy brings all to one type at once, and a bound that is Python's `int` never wraps.
+    fn clip_operands(&mut self, operands: &[Number]) -> Result<Vec<Number>> {
+        let ty = self.common_type(operands)?;
+        let convert = |(place, operand): (usize, &Number)| {
+            if place == 0 || operand.ty() != Ty::INT || ty.kind() != Kind::Integer {
+                return self.cast(operand, ty);
+            }
+            let (least, greatest) = ty.scalar.range();
+            let bound = match operand {
+                Number::Int(int) => Number::Int(int.clone().clamp(least.into(), greatest.into())),
+                _ => {
+                    let bound = self.value(operand);
+                    let bound = self.b.with_int(Prim::Max, bound, least);
+                    Number::Computed(self.b.with_int(Prim::Min, bound, greatest.min(i64::MAX.into())), Ty::INT)
+                }
+            };
+            self.cast(&bound, ty)
+        };
+        Ok(operands.iter().enumerate().map(convert).collect())
     }
 
     pub(super) fn convert_all(&mut self, operands: &[Number], ty: Ty) -> Vec<Value> {

@@ -7,8 +7,8 @@ use super::ranges::Range;
 use super::variables::{Slot, State};
 use crate::diagnostic::Result;
 use crate::independence::{Grid, GridAxis};
-use crate::reports::IF_NEGATIVE;
 use crate::syntax::{Argument, Clause, Expr, LoopBody};
+use isobit_ir::site::IF_NEGATIVE;
 use isobit_ir::{Loop, MAX_RANK, Op, Order, Type, Value};
 use rustc_hash::FxHashSet;
 

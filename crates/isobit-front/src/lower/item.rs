@@ -162,6 +162,10 @@ impl Item {
         )
     }
 
+    pub fn int(constant: i64) -> Item {
+        Number::Int(constant.into()).into()
+    }
+
     pub fn computed(value: Value, ty: Ty) -> Item {
         Item::Number(Number::Computed(value, ty))
     }

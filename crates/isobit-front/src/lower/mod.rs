@@ -40,6 +40,7 @@ mod rebinding;
 mod reductions;
 mod results;
 mod settings;
+mod snapshots;
 mod statements;
 mod tables;
 mod types;

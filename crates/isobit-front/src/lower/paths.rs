@@ -5,7 +5,15 @@ use super::item::Item;
 use super::variables::{Hidden, Slot, State};
 use super::views::View;
 use crate::diagnostic::Result;
-use isobit_ir::Region;
+use isobit_ir::{Region, Value};
+
+/// Where a path ends.
+#[derive(Clone, Copy)]
+pub struct End {
+    /// `None` for the current one.
+    pub region: Option<Region>,
+    pub has_returned: Value,
+}
 
 impl Lowerer<'_> {
     /// What two paths give, in forms that one item can stand for, or else nothing. Copies go in the paths' regions.
@@ -13,7 +21,7 @@ impl Lowerer<'_> {
         &mut self,
         slot: Slot,
         items: [Option<Item>; 2],
-        regions: [Option<Region>; 2],
+        ends: [End; 2],
         visible: usize,
     ) -> Result<[Option<Item>; 2]> {
         let is_result = slot == self.hidden(Hidden::Result);
@@ -39,20 +47,32 @@ impl Lowerer<'_> {
                 if !self.is_wanted(slot) || self.outermost_grid().is_some() {
                     return Ok([None, None]);
                 }
-                for (view, region) in
-                    views.iter_mut().zip(regions).filter_map(|(all, at)| Some((all.get_mut(place)?, at)))
+                for (view, region) in views
+                    .iter_mut()
+                    .zip(ends.map(|end| end.region))
+                    .filter_map(|(all, at)| Some((all.get_mut(place)?, at)))
                 {
                     *view = self.inside(region, |lowerer| lowerer.movable(slot, view, alone))?;
                 }
             }
             if let [Some(a), Some(b)] = views.each_mut().map(|views| views.get_mut(place)) {
                 (*a, *b) = (self.merged(a, b), self.merged(b, a));
-                self.share_shape(slot, [a, b], regions, visible);
+                self.share_shape(slot, [a, b], ends, visible);
             }
         }
         let mut views = views.into_iter().flatten();
         let [a, b] = items.map(|item| item.map(|item| item.map_views(|_| Ok(views.next().expect("each has one")))));
         Ok([a.transpose()?, b.transpose()?])
+    }
+
+    /// Refuses a result that no IR values stand for, on a path that meets another. The next walk puts tables in memory.
+    pub(super) fn check_result_joins(&mut self, slot: Slot, item: &Item) -> Result<()> {
+        if slot != self.hidden(Hidden::Result) || self.parts(item).is_some() {
+            return Ok(());
+        }
+        self.inference.changed |= self.inference.wanted.insert(self.key(slot));
+        let message = format!("this returns {}, but only numbers and arrays can depend on the path", item.describe());
+        Err(self.fail(message, "branch where it is used, or on a value that is known when the kernel compiles"))
     }
 
     fn inside<T>(&mut self, region: Option<Region>, lower: impl FnOnce(&mut Self) -> T) -> T {
@@ -63,7 +83,7 @@ impl Lowerer<'_> {
     }
 
     /// Gives the two views the same values for the sizes that are equal, or that must be.
-    fn share_shape(&mut self, slot: Slot, mut views: [&mut View; 2], regions: [Option<Region>; 2], visible: usize) {
+    fn share_shape(&mut self, slot: Slot, mut views: [&mut View; 2], ends: [End; 2], visible: usize) {
         let pins = self.inference.pins_shapes && slot != self.hidden(Hidden::Result);
         let before = match &self.variables[slot].state {
             State::Set(Item::Array(view)) if pins && view.axes.len() == views[0].axes.len() => Some(view.shape()),
@@ -80,7 +100,8 @@ impl Lowerer<'_> {
         }
         for side in (0..2).filter(|_| pins) {
             let (what, kept) = (format!("`{}`", views[side].name), views[side].shape());
-            self.inside(regions[side], |lowerer| lowerer.check_kept_shape(&what, &shapes[side], &kept));
+            let End { region, has_returned } = ends[side];
+            self.inside(region, |lowerer| lowerer.check_kept_shape(&what, [&shapes[side], &kept], has_returned));
         }
     }
 }

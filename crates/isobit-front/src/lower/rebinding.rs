@@ -4,26 +4,16 @@
 //! Anything else is copied into a local array first, but only for a variable that is then read. A parameter is copied
 //! for the whole kernel, and copied back if it may have changed.
 
+use super::Lowerer;
 use super::item::{Item, Number};
 use super::numpy::Array;
 use super::variables::{Hidden, Slot};
 use super::views::View;
-use super::{Lowerer, Place};
 use crate::diagnostic::Result;
-use crate::independence::may_be_one_array;
 use isobit_ir::Value;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::rc::Rc;
-
-/// A copy that stands for a view. That is right only while neither is written.
-pub struct Snapshot {
-    source: View,
-    copy: View,
-    /// The first access that may follow it.
-    since: usize,
-    place: Place,
-}
 
 impl View {
     /// The values that may differ between paths.
@@ -111,14 +101,7 @@ impl Lowerer<'_> {
         if view.whole && !self.arrays.is_local(view.array) {
             self.inference.changed |= self.inference.copied_params.insert(view.root.index());
         } else {
-            let outer_loop = self.loop_starts.iter().find(|start| view.root.index() < start.values);
-            let since = outer_loop.map_or(self.accesses.len(), |start| start.accesses);
-            self.arrays.snapshots.push(Snapshot {
-                source: view.clone(),
-                copy: copy.clone(),
-                since,
-                place: self.place(),
-            });
+            self.note_snapshot(view, &copy);
         }
         Ok(self.named_array(slot, &copy, alone))
     }
@@ -136,8 +119,9 @@ impl Lowerer<'_> {
     }
 
     /// Stops the kernel unless a variable has kept its shape. Only a kernel whose result has that shape asks this.
-    pub(super) fn check_kept_shape(&mut self, what: &str, shape: &[Value], kept: &[Value]) {
+    pub(super) fn check_kept_shape(&mut self, what: &str, [shape, kept]: [&[Value]; 2], has_returned: Value) {
         let holds = self.all_equal(shape.iter().copied().zip(kept.iter().copied()));
+        let holds = self.b.or(holds, has_returned);
         self.check_shapes(holds, [shape, kept], |[a, b]| {
             format!(
                 "{what} has the shape {a} here, not {b}, but a result's shape cannot depend on the contents of arrays"
@@ -180,29 +164,6 @@ impl Lowerer<'_> {
     pub(super) fn copy_out(&mut self, parameter: &View, copy: View, since: usize) -> Result<()> {
         if self.is_written(&copy, since) {
             self.fill_with(parameter, |lowerer, at| lowerer.read(&copy.into(), at))?;
-        }
-        Ok(())
-    }
-
-    fn is_written(&self, view: &View, since: usize) -> bool {
-        self.accesses.iter().skip(since).filter(|access| access.kind.writes()).any(|access| {
-            self.arrays.family(access.array) == self.arrays.family(view.array)
-                && may_be_one_array(&self.b, access.root, view.root)
-        })
-    }
-
-    pub(super) fn check_snapshots(&self) -> Result<()> {
-        for Snapshot { source, copy, since, place } in &self.arrays.snapshots {
-            let own_writes = self.accesses.iter().rposition(|access| access.root == copy.root && access.kind.writes());
-            if self.is_written(source, *since) || self.is_written(copy, own_writes.map_or(*since, |last| last + 1)) {
-                let message = format!(
-                    "`{}` is a view on some paths through here and another array on others, and one of them is written",
-                    source.name
-                );
-                return Err(place
-                    .diagnose(&self.sources, message)
-                    .with_help("assign it a copy of the view: `a[i].copy()`"));
-            }
         }
         Ok(())
     }

@@ -37,7 +37,8 @@ impl Lowerer<'_> {
             return Err(self.fail("a generator has no axes", "leave `axis=` out, or reduce an array"));
         };
         let (at, axes) = (self.b.at, self.generator_axes(clauses)?);
-        let dtype = dtype.map(|dtype| self.expression(dtype).and_then(|item| self.dtype(&item))).transpose()?;
+        let dtype = dtype.map_or(Ok(Item::None), |dtype| self.expression(dtype))?;
+        let dtype = self.optional_dtype(&dtype)?;
         self.b.at = at;
         let (counts, names): (Vec<Value>, Vec<Name>) =
             axes.iter().map(|(name, range)| (self.length(range), self.loop_name(name))).unzip();

@@ -106,7 +106,8 @@ impl Lowerer<'_> {
                 axis.size = self.recomputed(first, parameters).unwrap_or(axis.size);
             }
         }
-        self.check_kept_shape("the result", &shape, &view.shape());
+        let never = self.b.bool(false);
+        self.check_kept_shape("the result", [&shape, &view.shape()], never);
         view
     }
 }

@@ -6,8 +6,8 @@ use super::item::{Item, Number};
 use super::variables::{FLAGS, Hidden};
 use super::{Lowerer, Mode};
 use crate::diagnostic::Result;
-use crate::reports::quoted;
 use crate::syntax::{Arm, Expr, ExprKind, Stmt, StmtKind, always_exits};
+use isobit_ir::site::quoted;
 use isobit_ir::{Scalar, Value};
 
 impl Lowerer<'_> {
@@ -136,7 +136,9 @@ impl Lowerer<'_> {
         let shown = sides.iter().map(|side| match side {
             Item::Number(Number::Int(int)) if i64::try_from(int).is_err() => None,
             Item::Number(number) => {
-                let value = self.value(number);
+                // A built library prints no 16-bit float.
+                let value =
+                    if number.ty().scalar.is_half() { self.convert(number, Scalar::F32) } else { self.value(number) };
                 Some(self.observed(value))
             }
             _ => None,

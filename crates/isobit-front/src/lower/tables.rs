@@ -5,7 +5,7 @@ use super::item::{Item, Number, Tuple, counted};
 use super::numpy::Array;
 use super::types::{Dtype, Kind, Ty};
 use super::variables::Occurrence;
-use super::views::{ReadOnly, View, subscripts};
+use super::views::subscripts;
 use crate::diagnostic::Result;
 use crate::syntax::{Expr, ExprKind};
 use isobit_ir::{Op, Prim, Scalar, Table, Value};
@@ -138,7 +138,6 @@ impl Lowerer<'_> {
             );
         }
         let view = self.view(&Item::Table(table.clone()))?;
-        let view = View { read_only: table.made.is_none().then_some(ReadOnly::Constant), ..View::clone(&view) };
         let subscripts = match indices.len() {
             0 => self.subscript_list(index)?,
             1 => self.subscripts_in(&indices[0])?,

@@ -155,6 +155,25 @@ impl Lowerer<'_> {
         element
     }
 
+    /// The element's indices in its root.
+    pub fn address(&mut self, element: &View) -> Vec<Value> {
+        let mut address = element.starts.clone();
+        if let Some(source) = &element.source {
+            let (mut indices, mut rest) = (source.shape(), address[0]);
+            for size in indices[1..].iter_mut().rev() {
+                (*size, rest) =
+                    (self.b.apply(Prim::Remainder, &[rest, *size]), self.b.apply(Prim::Quotient, &[rest, *size]));
+            }
+            indices[0] = rest;
+            let inner = self.element_at(source, &indices);
+            address = self.address(&inner);
+        }
+        if let Some((axis, part)) = element.pair.and_then(|pair| Some((pair.axis, pair.part?))) {
+            address[axis] = self.b.i64(part);
+        }
+        address
+    }
+
     /// The checked index on one of the view's axes.
     pub(super) fn index_on(&mut self, view: &View, place: usize, index: Value) -> Value {
         let axis = view.axes[place];

@@ -8,7 +8,7 @@ mod nesting;
 mod statements;
 
 pub use expressions::{augmented, expression};
-pub use statements::{bound_names, function, stored_into, target_names};
+pub use statements::{bound_names, function, target_names};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits::MAX_SOURCE_BYTES;

@@ -103,15 +103,6 @@ fn add_names(statement: &py::Stmt, names: &mut Vec<Name>, with_augmented: bool) 
     blocks(statement).into_iter().flatten().for_each(|inner| add_names(inner, names, with_augmented));
 }
 
-/// Visits each target that the statement may assign, such as `table[i]`.
-pub fn stored_into(statement: &py::Stmt, visit: &mut impl FnMut(&py::Expr)) {
-    match statement {
-        py::Stmt::Assign(node) => node.targets.iter().for_each(&mut *visit),
-        py::Stmt::AugAssign(node) => visit(&node.target),
-        _ => blocks(statement).into_iter().flatten().for_each(|inner| stored_into(inner, visit)),
-    }
-}
-
 pub fn target_names(target: &py::Expr, names: &mut Vec<Name>) {
     match target {
         py::Expr::Name(name) => names.push(name.id.as_str().into()),

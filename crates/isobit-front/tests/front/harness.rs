@@ -147,8 +147,8 @@ pub fn run(kernel: &Kernel, arguments: &str) -> String {
 fn show_halt(kernel: &Kernel, halt: &Halt) -> String {
     let Halt::Stop { site, values } = halt else { return format!("fault: {halt}\n{}", kernel.function) };
     let site = &kernel.sites[site.0 as usize];
-    let shown: Vec<String> = site.values.iter().zip(values).map(|(&ty, &bits)| show(bits, ty)).collect();
-    let message = isobit_front::report(site, &shown);
+
+    let message = site.report(*values, |ty, bits| show(bits, ty));
     let marked = &kernel.sources[site.at.source as usize].text[site.at.start as usize..site.at.end as usize];
     format!("stops at `{marked}`: {message}")
 }

@@ -4,9 +4,10 @@
 //! chain longer than a block is fed by all the block's threads, through shared memory.
 
 use super::added;
+use super::blocks::{THREADS, each_block, each_thread, interleaved};
 use super::notes::{Notes, Target, value_of};
-use crate::blocks::{THREADS, each_block, each_piece, each_thread, interleaved, only_if, read, scaled, scratch, write};
 use crate::loops::{in_order, pieces};
+use crate::shorthand::{each_piece, only_if, read, scaled, scratch, write};
 use isobit_ir::{Build, Builder, Loop, Plan, Prim, Scalar, Value, Values};
 
 /// The terms of a long chain that a block fetches at once.

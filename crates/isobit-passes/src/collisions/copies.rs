@@ -3,11 +3,11 @@
 
 use super::targets;
 use crate::Machine;
-use crate::loops::{Counted, counted, independent, is_parallel, piece, pieces, saturating_product, trip_count};
+use crate::loops::{Counted, counted, is_parallel, piece, pieces, saturating_product, threaded, trip_count};
 use crate::rewrite::{Pass, Rewriter, rewrite};
 use crate::schedule::{Schedule, names_of};
 use isobit_ir::{
-    Build, Function, Inst, InstData, Loop, MAX_RANK, Nesting, Op, Order, Plan, Prim, SiteId, Type, Value, Values,
+    Build, Function, Inst, InstData, Loop, MAX_RANK, Nesting, Op, Order, Prim, SiteId, Type, Value, Values,
 };
 use rustc_hash::FxHashMap;
 
@@ -121,7 +121,7 @@ impl Rewriter<'_, Copies<'_>> {
         };
         let all: Values =
             arrays.iter().map(|(array, sizes)| allocate(self, *array, &[&[parts], &sizes[..]].concat())).collect();
-        self.for_loop(independent(Plan { parallel: true, ..Plan::default() }), (zero, parts), &[], |this, part, _| {
+        self.for_loop(threaded(), (zero, parts), &[], |this, part, _| {
             // A thread works in memory of its own, which shares no cache line with another's.
             let own: Values = arrays.iter().map(|(array, sizes)| allocate(this, *array, sizes)).collect();
             for ((&copy, (_, sizes)), (old, _)) in own.iter().zip(&arrays).zip(shapes) {
@@ -142,7 +142,7 @@ impl Rewriter<'_, Copies<'_>> {
         });
         for (((old, _), (array, sizes)), &all) in shapes.iter().zip(&arrays).zip(&all) {
             self.bind(*old, *array);
-            crate::blocks::each(self, (zero, parts), |this, part| {
+            crate::shorthand::each(self, (zero, parts), |this, part| {
                 this.each_element("", sizes, &mut Values::new(), &mut |this, at| {
                     let (before, value) = (this.load(*array, at), this.load(all, &[&[part], at].concat()));
                     let sum = this.add(before, value);

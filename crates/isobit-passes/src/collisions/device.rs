@@ -3,12 +3,13 @@
 //! Wide integers add atomically. A grid that the host launches notes its other additions, in batches that are then
 //! sorted and applied. One inside another grid or a reduction runs in order, on its thread.
 
+use super::blocks::prefix_sums_by_row;
 use super::nest::{self, Sorted, adds_atomically, adds_to, axis, contested};
 use super::notes::{Notes, SKIPPED, Target};
 use super::{add_in_place, chains, sort};
-use crate::blocks::{allocate, each, each_piece, only_if, prefix_sums_by_row, read, release, scaled, scratch, write};
 use crate::loops::{counted, in_order, is_parallel, pieces, saturating_product, trip_count};
 use crate::rewrite::{Pass, Rewriter, rewrite};
+use crate::shorthand::{allocate, each, each_piece, only_if, read, release, scaled, scratch, write};
 use isobit_ir::range::Ranges;
 use isobit_ir::{Build, Builder, Function, Inst, Loop, Op, Order, Prim, Scalar, Value, Values};
 use std::rc::Rc;

@@ -4,6 +4,7 @@
 //! the work, but only notes each addition's place and value. The second applies the notes in order: one after another
 //! on a CPU, and sorted into a chain for each cell on a device.
 
+mod blocks;
 mod chains;
 mod copies;
 mod cpu;
@@ -15,7 +16,7 @@ mod sort;
 pub use copies::copy_integer_targets;
 
 use crate::rewrite::free_values;
-use crate::{Machine, blocks};
+use crate::{Machine, shorthand};
 use isobit_ir::{Builder, Function, Op, Region, Value};
 use rustc_hash::FxHashSet;
 
@@ -49,8 +50,8 @@ fn added(builder: &mut Builder, before: Value, value: Value) -> Value {
 }
 
 fn add_in_place(builder: &mut Builder, buffer: Value, value: Value, offset: Value) {
-    let before = blocks::read(builder, buffer, offset);
+    let before = shorthand::read(builder, buffer, offset);
     let sum = added(builder, before, value);
     let sum = builder.canonical(sum);
-    blocks::write(builder, buffer, offset, sum);
+    shorthand::write(builder, buffer, offset, sum);
 }

@@ -3,7 +3,7 @@
 //! From the highest bits down, a key holds the offset, which array it is in, and which type the value has. The first
 //! two together are the cell.
 
-use crate::blocks::{allocate, read, release, scaled, write};
+use crate::shorthand::{allocate, read, release, scaled, write};
 use isobit_ir::{Builder, Prim, Scalar, Value};
 use std::rc::Rc;
 

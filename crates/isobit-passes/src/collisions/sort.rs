@@ -3,12 +3,10 @@
 //! Cells that lie within 2^b of each other differ in their lowest b bits, so only those are sorted, and the notes of
 //! one cell need no pass at all. A pass counts the digits of each tile, sums the counts, and moves each tile's notes.
 
+use super::blocks::{THREADS, each_block, each_thread, interleaved, prefix_sums, prefix_sums_by_row, sum};
 use super::notes::Notes;
-use crate::blocks::{
-    THREADS, allocate, each, each_block, each_thread, interleaved, prefix_sums, prefix_sums_by_row, read, read_index,
-    release, scaled, scratch, sum, write,
-};
 use crate::loops::{in_order, piece, pieces};
+use crate::shorthand::{allocate, each, read, read_index, release, scaled, scratch, write};
 use isobit_ir::{Axis, Build, Builder, Op, Plan, Prim, Reduce, Reduction, Scalar, Type, Value, Values};
 
 const DIGIT_BITS: i64 = 6;

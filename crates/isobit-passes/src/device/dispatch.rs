@@ -4,9 +4,9 @@ use super::geometry::geometry;
 use super::is_bound;
 use super::parcel::Parcel;
 use super::serial::SerialCode;
+use crate::dead_code::remove_dead_code;
 use crate::outline::{captures, extract};
 use crate::rewrite::{Pass, Rewriter, inputs};
-use crate::sweep::sweep;
 use isobit_ir::{Build, Def, Function, Inst, Module, Nesting, Op, Region, SiteId, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -31,7 +31,7 @@ pub fn outline_dispatches(module: &mut Module) {
     let results = rewriter.rewrite_function();
     let (entry, pass) = rewriter.into_parts(&results);
     module.functions.extend(pass.launches);
-    module.entry = sweep(&entry);
+    module.entry = remove_dead_code(&entry);
 }
 
 struct Dispatches {

@@ -83,7 +83,7 @@ impl<'f> Reshaping<'f> {
         self.shared(this, 0, self.nest.loops.clone(), vec![]);
     }
 
-    /// `unknown` are the loops whose variables have no value yet, and `pieces` the bounds left to those that have a step.
+    /// `unknown` are the loops whose variables have no value yet, and `runs` the bounds left to those that have a step.
     fn shared<P: Pass>(&self, this: &mut Rewriter<P>, depth: usize, mut unknown: Vec<Inst>, mut runs: Vec<Run>) {
         let Some((binding, axes)) = self.groups.get(depth) else { return self.private(this, &unknown, &runs) };
         self.nest.prepare(this, &unknown);

@@ -7,7 +7,7 @@ use super::{allocates, is_bound};
 use crate::loops::{Counted, counted, in_order, is_loop, pieces};
 use crate::memory::{Aliases, Class};
 use crate::rewrite::{Pass, Rewriter, rewrite};
-use isobit_ir::{Binding, Build, Function, Inst, Nesting, Op, Prim, Scalar, Value, Values};
+use isobit_ir::{Binding, Build, Function, Inst, InstData, Nesting, Op, Prim, Scalar, Value, Values};
 use rustc_hash::FxHashMap;
 
 /// There are fewer workers if their arrays would take more than this.
@@ -18,9 +18,17 @@ const MOST_BLOCKS: i64 = 1 << 11;
 /// No device has room for an array that is longer.
 const LONGEST: i64 = 1 << 40;
 
-/// Whether each array that the loop makes has a length that is known outside it, and is dead when it is made again.
+/// Whether each array that the loop makes has a length that is known outside it, is dead when it is made again,
+/// and shares no name with an array from outside, whose elements lie otherwise.
 pub fn can_be_private(function: &Function, launch: Inst, nesting: &Nesting, aliases: &Aliases) -> bool {
     let may_be_carried = |data: &_| allocates(data) && aliases.class(data.results[0]) == Class::Carried;
+    let is_outer = |&array: &Value| function.ty(array).is_memory() && !nesting.is_inside(function, array, launch);
+    let hands_on_outer = |data: &InstData| {
+        data.regions.iter().any(|&region| data.args.iter().chain(&function[region].yields).any(is_outer))
+    };
+    if function.inst_contains(launch, &may_be_carried) && function.inst_contains(launch, &hands_on_outer) {
+        return false;
+    }
     !function.inst_contains(launch, &|data| {
         if allocates(data) {
             return nesting.is_inside(function, data.args[0], launch);

@@ -1,9 +1,9 @@
 //! Fills only the frame around the box that a nest then writes, as a stencil does its interior.
 
-use crate::blocks::each;
 use crate::loops::counted;
 use crate::rewrite::{Pass, Rewriter};
 use crate::schedule::interchangeable;
+use crate::shorthand::each;
 use isobit_ir::range::{Poly, Ranges};
 use isobit_ir::{Build, Function, Inst, InstData, Loop, Op, Order, Prim, Value, Values};
 

@@ -3,6 +3,7 @@
 mod frame;
 
 use crate::loops::counted;
+use crate::memory::indices;
 use crate::rewrite::{Pass, Rewriter, rewrite};
 use isobit_ir::range::{Poly, Ranges};
 use isobit_ir::{Function, Inst, InstData, Op, Region, Value};
@@ -125,14 +126,6 @@ impl Cover<'_> {
         is_yielded
             || (data.args.contains(&self.array)
                 && indices(data).is_none_or(|at| !slice.iter().zip(at).any(is_elsewhere)))
-    }
-}
-
-fn indices(data: &InstData) -> Option<&[Value]> {
-    match data.op {
-        Op::Load => Some(&data.args[1..]),
-        Op::Store | Op::Accumulate => Some(&data.args[2..]),
-        _ => None,
     }
 }
 

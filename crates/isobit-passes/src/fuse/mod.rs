@@ -8,15 +8,16 @@ mod rows;
 mod stretching;
 
 use crate::rewrite::{Pass, Rewriter, rewrite};
-use isobit_ir::{Function, Inst, Op, Value};
+use crate::tidy;
+use isobit_ir::{Function, Inst, Op, Region, Value, Values};
 use producer::Producer;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A producer may move into a nest that overwrites its inputs only once its own inputs have moved into it.
 const MAX_ROUNDS: usize = 3;
 
-/// `has_rows` says that a processor will run it, on arrays whose last axes are contiguous. `tidy` runs after each change.
-pub fn fuse(function: &Function, has_rows: bool, tidy: fn(&Function) -> Function) -> Function {
+/// `has_rows` says that a processor will run it, on arrays whose last axes are contiguous.
+pub fn fuse(function: &Function, has_rows: bool) -> Function {
     let mut function = function.clone();
     for _ in 0..MAX_ROUNDS {
         let fused = choice::choose(&function);
@@ -24,7 +25,7 @@ pub fn fuse(function: &Function, has_rows: bool, tidy: fn(&Function) -> Function
             break;
         }
         let nests = fused.values().map(|producer| producer.nest).collect();
-        function = tidy(&rewrite(&function, Fuse { fused: &fused, nests }));
+        function = tidy(&rewrite(&function, Fuse { fused: &fused, nests, computed: vec![] }));
     }
     let mut is_joined = false;
     while let Some(joined) = has_rows.then(|| rows::join_rows(&function)).flatten() {
@@ -40,7 +41,13 @@ struct Fuse<'a> {
     /// By array.
     fused: &'a FxHashMap<Value, Producer>,
     nests: FxHashSet<Inst>,
+    /// For each open region, what producers have computed there, by the old array and the new indices. Without it, the
+    /// two parts of a complex number would double the code with each statement.
+    computed: Vec<FxHashMap<(Value, Values), Stored>>,
 }
+
+/// Each old value that a producer stores, and its new form.
+type Stored = Vec<(Value, Value)>;
 
 impl Pass for Fuse<'_> {
     fn inst(this: &mut Rewriter<Self>, inst: Inst) {
@@ -50,15 +57,30 @@ impl Pass for Fuse<'_> {
             Op::For(_) if this.pass.nests.contains(&inst) => {}
             Op::Load if let Some(producer) = fused.get(&data.args[0]) => {
                 let indices = this.get_all(&data.args[1..]);
-                for &(axis, variable) in &producer.variables {
-                    this.bind(variable, indices[axis]);
-                }
-                producer.body.iter().for_each(|&inner| this.rewrite_inst(inner));
+                let key = (data.args[0], producer.variables.iter().map(|&(axis, _)| indices[axis]).collect::<Values>());
+                let known = this.pass.computed.iter().find_map(|region| region.get(&key)).cloned();
+                let stored = known.unwrap_or_else(|| this.compute(producer, key));
                 let element = producer.element(old, data).expect("each load was matched with a store");
-                let element = this.get(element);
-                this.bind_results(inst, &[element]);
+                this.bind_results(inst, stored.iter().find(|it| it.0 == element).map(|it| it.1).as_slice());
             }
             _ => this.copy(inst),
         }
+    }
+
+    fn body(this: &mut Rewriter<Self>, region: Region) -> Values {
+        this.pass.computed.push(FxHashMap::default());
+        let yields = this.copy_body(region);
+        this.pass.computed.pop();
+        yields
+    }
+}
+
+impl Rewriter<'_, Fuse<'_>> {
+    fn compute(&mut self, producer: &Producer, key: (Value, Values)) -> Stored {
+        producer.variables.iter().zip(&key.1).for_each(|(&(_, variable), &index)| self.bind(variable, index));
+        producer.body.iter().for_each(|&inner| self.rewrite_inst(inner));
+        let stored: Stored = producer.stored(self.old).map(|value| (value, self.get(value))).collect();
+        self.pass.computed.last_mut().expect("a load is in a region").insert(key, stored.clone());
+        stored
     }
 }

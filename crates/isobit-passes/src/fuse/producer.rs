@@ -48,6 +48,10 @@ impl Producer {
         are_plain.then_some(Producer { nest, variables, body, stores })
     }
 
+    pub fn stored(&self, function: &Function) -> impl Iterator<Item = Value> {
+        self.stores.iter().map(|&store| function[store].args[1])
+    }
+
     /// The value that is stored where this load reads.
     pub fn element(&self, function: &Function, load: &InstData) -> Option<Value> {
         let sizes = &function.producer(load.args[0])?.args;

@@ -9,12 +9,12 @@ mod shared;
 pub use shared::{Rows, SharedRead};
 
 use crate::Machine;
-use crate::blocks::{read, release, scaled};
-use crate::loops::{Counted, counted, independent, piece, pieces, plan, saturating_product, trip_count};
+use crate::loops::{Counted, counted, piece, pieces, plan, plan_mut, saturating_product, threaded, trip_count};
 use crate::memory::Aliases;
 use crate::rewrite::{Pass, Rewriter, rewrite};
 use crate::schedule::{Nest, interchangeable};
-use isobit_ir::{Build, Def, Function, Inst, Loop, Nesting, Op, Plan, Prim, Type, Value, Values};
+use crate::shorthand::{read, release, scaled};
+use isobit_ir::{Build, Function, Inst, Loop, Nesting, Op, Plan, Prim, Type, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shared::bounds;
 
@@ -25,6 +25,8 @@ const LEAST_PANEL_BYTES: u32 = 256 << 10;
 const BLOCKS_PER_THREAD: i128 = 8;
 /// With fewer tiles than this in a block, copying the panel would take a noticeable share of the time.
 const LEAST_TILES: i128 = 12;
+/// With more slots than this, one strip of a panel takes megabytes.
+const DEEP: i128 = 1 << 15;
 
 pub fn pack_panels(function: &Function, machine: Machine) -> Function {
     let is_jammed = |plan: Plan| plan.unroll.is_some() && plan.lanes.is_none();
@@ -32,7 +34,8 @@ pub fn pack_panels(function: &Function, machine: Machine) -> Function {
         return function.clone();
     }
     let (nesting, aliases) = (Nesting::new(function), Aliases::new(function));
-    rewrite(function, Panels { machine, nesting, aliases, columns: FxHashMap::default(), reads: FxHashMap::default() })
+    let (columns, reads) = Default::default();
+    rewrite(function, Panels { machine, nesting, aliases, columns, reads, is_plain: false })
 }
 
 struct Panels {
@@ -43,6 +46,8 @@ struct Panels {
     columns: FxHashMap<Inst, Packed>,
     /// For each read of the current column: its panel, and its place there in the first slot.
     reads: FxHashMap<Inst, (SharedRead, Value, Value, u32)>,
+    /// Whether loops are being copied without their vectors and tiles.
+    is_plain: bool,
 }
 
 /// A vectorized loop in a jammed row.
@@ -68,7 +73,11 @@ struct Blocked {
 
 impl Pass for Panels {
     fn inst(this: &mut Rewriter<Self>, inst: Inst) {
-        if let Some(packed) = this.pass.columns.remove(&inst) {
+        if this.pass.is_plain {
+            let (mut op, args) = (this.old[inst].op.clone(), this.args(inst));
+            plan_mut(&mut op).into_iter().for_each(|plan| (plan.lanes, plan.unroll) = (None, None));
+            this.copy_as(inst, op, &args);
+        } else if let Some(packed) = this.pass.columns.remove(&inst) {
             this.by_strips(inst, &packed);
         } else if let Some((shared, panel, first, lanes)) = this.pass.reads.remove(&inst) {
             let slot = this.slot(&shared.loops);
@@ -76,7 +85,15 @@ impl Pass for Panels {
             let value = read(this, panel, offset);
             this.bind_results(inst, &[value]);
         } else if let Some(blocked) = this.pass.blocked(this.old, inst) {
-            this.in_blocks(&blocked);
+            let is_thin = this.is_thin(&blocked);
+            this.branch(is_thin, false, |this, is_thin| {
+                if is_thin {
+                    this.without_tiles(inst)
+                } else {
+                    this.in_blocks(&blocked)
+                }
+                Values::new()
+            });
         } else {
             this.copy(inst);
         }
@@ -111,19 +128,42 @@ impl<'f> Rewriter<'f, Panels> {
 
     /// An old value of the nest, where the variables that it depends on are bound.
     fn recomputed(&mut self, value: Value, nest: Inst, done: &mut FxHashSet<Value>) -> Value {
-        if let Def::Result(inst, _) = self.old.def(value)
-            && self.pass.nesting.is_inside(self.old, value, nest)
-            && done.insert(value)
-        {
-            self.old[inst].args.iter().for_each(|&arg| _ = self.recomputed(arg, nest, done));
-            self.copy(inst);
-        }
-        self.get(value)
+        let old = self.old;
+        self.recompute(value, &|pass, value| pass.nesting.is_inside(old, value, nest), done)
     }
 
     fn range_of(&mut self, inst: Inst, nest: Inst) -> (Value, Value) {
         let each = self.parts(inst);
         [each.start, each.end].map(|bound| self.recomputed(bound, nest, &mut FxHashSet::default())).into()
+    }
+
+    /// Whether the product is so thin and deep that a panel, which is whole strips wide, would dwarf its inputs.
+    fn is_thin(&mut self, blocked: &Blocked) -> Value {
+        let (columns, nest, row) = (&blocked.columns[0], blocked.axes[0], blocked.axes[blocked.axes.len() - 1]);
+        if !blocked.is_perfect || self.depends_on_nest(columns, nest) {
+            return self.bool(false);
+        }
+        let [rows, count] = [row, columns.inst].map(|axis| {
+            let (start, end) = self.range_of(axis, nest);
+            trip_count(self, start, end)
+        });
+        let (results, slots) = (saturating_product(self, rows, count), self.slots(&columns.reads[0].loops));
+        let (is_small, is_shallow) =
+            (self.with_int(Prim::Le, results, columns.lanes.into()), self.with_int(Prim::Le, slots, DEEP));
+        let is_deep = self.not(is_shallow);
+        self.and(is_small, is_deep)
+    }
+
+    fn without_tiles(&mut self, nest: Inst) {
+        self.pass.is_plain = true;
+        self.rewrite_inst(nest);
+        self.pass.is_plain = false;
+    }
+
+    /// Whether the bounds of the inner loops do.
+    fn depends_on_nest(&self, columns: &Columns, nest: Inst) -> bool {
+        let mut limits = columns.reads.iter().flat_map(|read| &read.loops).flat_map(|&inst| bounds(self.old, inst));
+        limits.any(|&bound| self.pass.nesting.is_inside(self.old, bound, nest))
     }
 
     fn in_blocks(&mut self, blocked: &Blocked) {
@@ -142,49 +182,40 @@ impl<'f> Rewriter<'f, Panels> {
         counts.push(pieces(self, rows, height));
         let blocks = saturating_product(self, others, counts[counts.len() - 1]);
 
-        self.for_loop(
-            independent(Plan { parallel: true, ..Plan::default() }),
-            (zero, blocks),
-            &[],
-            |this, mut rest, _| {
-                let mut numbers = vec![];
-                for &count in counts.iter().rev() {
-                    numbers.insert(0, this.apply(Prim::Remainder, &[rest, count]));
-                    rest = this.apply(Prim::Quotient, &[rest, count]);
-                }
-                for ((&axis, range), &number) in outer.iter().zip(&ranges).zip(&numbers) {
-                    let variable = this.add(range.0, number);
-                    this.bind(this.parts(axis).variable, variable);
-                }
-                let mut buffers = vec![];
-                for columns in &blocked.columns {
-                    let range = match cut {
-                        Some((range, width)) => piece(this, range, numbers[outer.len()], width),
-                        None => this.range_of(columns.inst, nest),
-                    };
-                    let panels: Vec<_> = columns
-                        .reads
-                        .iter()
-                        .map(|read| (read.clone(), this.pack(columns, read, range, nest)))
-                        .collect();
-                    buffers.extend(panels.iter().map(|panel| panel.1));
-                    this.pass.columns.insert(columns.inst, Packed { range, panels });
-                }
-                Nest::of(old, &blocked.axes).expect("the axes are a nest").prepare(this, &[row]);
-                let (each, range) = (this.parts(row), piece(this, row_range, numbers[numbers.len() - 1], height));
-                let info = Loop { plan: Plan { parallel: false, ..each.info.plan }, ..each.info.clone() };
-                this.for_loop(info, range, &[], |this, variable, _| this.splice(each.body, &[variable]));
-                release(this, &buffers);
-                Values::new()
-            },
-        );
+        self.for_loop(threaded(), (zero, blocks), &[], |this, mut rest, _| {
+            let mut numbers = vec![];
+            for &count in counts.iter().rev() {
+                numbers.insert(0, this.apply(Prim::Remainder, &[rest, count]));
+                rest = this.apply(Prim::Quotient, &[rest, count]);
+            }
+            for ((&axis, range), &number) in outer.iter().zip(&ranges).zip(&numbers) {
+                let variable = this.add(range.0, number);
+                this.bind(this.parts(axis).variable, variable);
+            }
+            let mut buffers = vec![];
+            for columns in &blocked.columns {
+                let range = match cut {
+                    Some((range, width)) => piece(this, range, numbers[outer.len()], width),
+                    None => this.range_of(columns.inst, nest),
+                };
+                let panels: Vec<_> =
+                    columns.reads.iter().map(|read| (read.clone(), this.pack(columns, read, range, nest))).collect();
+                buffers.extend(panels.iter().map(|panel| panel.1));
+                this.pass.columns.insert(columns.inst, Packed { range, panels });
+            }
+            Nest::of(old, &blocked.axes).expect("the axes are a nest").prepare(this, &[row]);
+            let (each, range) = (this.parts(row), piece(this, row_range, numbers[numbers.len() - 1], height));
+            let info = Loop { plan: Plan { parallel: false, ..each.info.plan }, ..each.info.clone() };
+            this.for_loop(info, range, &[], |this, variable, _| this.splice(each.body, &[variable]));
+            release(this, &buffers);
+            Values::new()
+        });
     }
 
     /// The range of the columns, and how many go in a block. `None` if the inner loops depend on the outer axes.
     fn cut_columns(&mut self, columns: &Columns, axes: &[Inst]) -> Option<((Value, Value), Value)> {
         let (old, mut bytes) = (self.old, self.i64(0));
-        let mut limits = columns.reads.iter().flat_map(|read| &read.loops).flat_map(|&inst| bounds(old, inst));
-        if limits.any(|&bound| self.pass.nesting.is_inside(old, bound, axes[0])) {
+        if self.depends_on_nest(columns, axes[0]) {
             return None;
         }
         let most = (PANEL_REGISTERS * self.pass.machine.vector_bytes).max(LEAST_PANEL_BYTES);

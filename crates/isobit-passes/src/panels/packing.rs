@@ -2,10 +2,10 @@
 
 use super::shared::{SharedRead, bounds, variables};
 use super::{Columns, Packed, Panels};
-use crate::blocks::{allocate, each, scaled};
 use crate::loops::{independent, pieces, saturating_product, trip_count};
 use crate::reductions::{LEAF_TERMS, is_tree};
 use crate::rewrite::Rewriter;
+use crate::shorthand::{allocate, each, scaled};
 use isobit_ir::{Build, Inst, Loop, Op, Plan, Type, Value, Values};
 use rustc_hash::FxHashSet;
 

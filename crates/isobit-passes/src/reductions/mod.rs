@@ -16,7 +16,7 @@ pub use tree::{LEAF_TERMS, is_tree};
 use crate::Machine;
 use crate::device::team_size;
 use crate::divergence::fits_in_lanes;
-use crate::loops::{in_order, independent, is_loop, piece, pieces, plan, power_of_two_from};
+use crate::loops::{in_order, independent, is_loop, piece, pieces, plan, power_of_two_from, threaded};
 use crate::memory::Aliases;
 use crate::rewrite::{Pass, Rewriter, rewrite};
 use isobit_ir::{Build, Function, Inst, Loop, Nesting, Op, Plan, Prim, Reduction, Region, Scalar, Type, Value, Values};
@@ -286,8 +286,4 @@ impl Job {
     fn steps(&self) -> Loop {
         Loop { plan: Plan { unroll: self.plan.unroll, ..Plan::default() }, ..in_order() }
     }
-}
-
-fn threaded() -> Loop {
-    independent(Plan { parallel: true, ..Plan::default() })
 }

@@ -4,8 +4,8 @@
 
 use super::tree::LANES;
 use super::{Job, Lowering};
-use crate::blocks::scaled;
 use crate::divergence::{Shape, Shapes};
+use crate::shorthand::scaled;
 use isobit_ir::{Op, Prim, Value};
 
 const LINE_BYTES: usize = 64;

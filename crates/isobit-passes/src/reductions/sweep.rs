@@ -3,8 +3,8 @@
 use super::terms::Source;
 use super::tree::{LANES, LEAF_TERMS};
 use super::{Job, Lowering, Span};
-use crate::blocks::{allocate, each, release, scaled};
 use crate::loops::{independent, piece, pieces, saturating_product, trip_count};
+use crate::shorthand::{allocate, each, release, scaled};
 use crate::sweeps::{BLOCK_COLUMNS, Sweep, is_large};
 use isobit_ir::{Build, Inst, Op, Plan, Prim, Reduction, Value, Values};
 

@@ -4,9 +4,9 @@
 
 use super::terms::Source;
 use super::{Combine, Job, Lowering, Span};
-use crate::blocks::scaled;
 use crate::cost;
 use crate::loops::{in_order, is_loop, piece, pieces, power_of_two_from};
+use crate::shorthand::scaled;
 use isobit_ir::{Build, Builder, Function, Inst, Op, Prim, Reduction, Scalar, Value, Values};
 
 pub const LEAF_TERMS: u64 = 256;

@@ -94,7 +94,10 @@ impl Scheduler {
     fn find(&self, name: &Name) -> Outcome<Inst> {
         self.loops.get(self.aliases.get(name).unwrap_or(name)).copied().ok_or_else(|| {
             let mut names = super::loop_names(&self.function);
-            names.retain(|name| !name.contains(".auto") && !name.contains(".checked"));
+            let is_written = |name: &Name| !name.contains(".auto") && !name.contains(".checked");
+            if names.iter().any(is_written) {
+                names.retain(is_written);
+            }
             match names.as_slice() {
                 [] => format!("there is no loop `{name}`; the kernel has no `for` loop or reduction"),
                 names => format!("there is no loop `{name}`; the loops are {}", names.join(", ")),

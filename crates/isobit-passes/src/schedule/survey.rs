@@ -14,6 +14,14 @@ pub struct SurveyedNest {
     pub axes: usize,
 }
 
+impl SurveyedNest {
+    /// Whether the compiler has made it from one of the kernel's named loops, which it keeps too.
+    pub fn is_copy(&self) -> bool {
+        let name = &self.loops[0].name;
+        name.contains(".checked") || name.contains(".auto") && !name.starts_with("loop.auto")
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct SurveyedLoop {
     pub name: Name,

@@ -8,7 +8,7 @@ mod ranged;
 use crate::loops::counted;
 use crate::memory::{Aliases, is_read, takes_memory};
 use crate::rewrite::{Pass, Rewriter, rewrite};
-use crate::{cost, sweep::sweep};
+use crate::{cost, dead_code::remove_dead_code};
 use isobit_ir::range::Ranges;
 use isobit_ir::{Build, Function, Inst, Op, Plan, Prim, Region, Scalar, Type, Value, Values};
 use known::{Key, Known};
@@ -18,7 +18,7 @@ const SELECT_BUDGET: u32 = 32;
 
 pub fn simplify(function: &Function) -> Function {
     let pass = Simplify { ranges: Ranges::new(function), aliases: Aliases::new(function), known: Known::default() };
-    sweep(&rewrite(function, pass))
+    remove_dead_code(&rewrite(function, pass))
 }
 
 struct Simplify<'f> {

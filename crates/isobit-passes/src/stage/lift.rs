@@ -5,9 +5,9 @@
 
 use super::footprint::constant_bound;
 use super::{Around, OWN_NAME, is_thread_loop};
-use crate::blocks::{read, scaled, scratch, write};
 use crate::loops::{Counted, counted};
 use crate::rewrite::{Pass, Rewriter, free_values, inputs, rewrite};
+use crate::shorthand::{read, scaled, scratch, write};
 use isobit_ir::range::Ranges;
 use isobit_ir::{Build, Function, Inst, Loop, Op, Order, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -2,6 +2,7 @@
 
 use crate::rewrite::{Pass, Rewriter, rewrite};
 use crate::{Schedule, ScheduleError};
+use isobit_ir::range::{Poly, Ranges};
 use isobit_ir::{Builder, Def, Function, Inst, Kernel, Name, Nesting, Op, ParamKind, SizeExpr, Value, Values};
 use rustc_hash::FxHashMap;
 
@@ -21,7 +22,13 @@ pub fn mark_staged(kernel: &Kernel, schedule: &Schedule) -> Result<Function, Sch
                 if names.is_empty() { "the kernel has none" } else { &format!("the arrays are {}", names.join(", ")) };
             return Err(ScheduleError { step, reason: format!("there is no array `{wanted}`; {known}") });
         }
-        staged.extend(arrays.iter().filter(|(name, _)| *name == &**wanted).map(|&(_, value)| (value, wanted.clone())));
+        for &(_, array) in arrays.iter().filter(|(name, _)| *name == &**wanted) {
+            if !keeps_shape(kernel, array) {
+                let reason = format!("a loop or a branch may give `{wanted}` another shape, so it has no one copy");
+                return Err(ScheduleError { step, reason });
+            }
+            staged.insert(array, wanted.clone());
+        }
     }
     if staged.is_empty() {
         return Ok(function.clone());
@@ -29,7 +36,45 @@ pub fn mark_staged(kernel: &Kernel, schedule: &Schedule) -> Result<Function, Sch
     Ok(rewrite(function, Mark { kernel, staged, origins: origins(function) }))
 }
 
-/// For each array that a loop or a branch hands on, an earlier one of the same variable, and so of the same shape.
+/// Whether all the arrays that loops and branches hand on in its place evidently have its shape.
+fn keeps_shape(kernel: &Kernel, array: Value) -> bool {
+    let (function, mut neighbours) = (&kernel.function, FxHashMap::<Value, Vec<Value>>::default());
+    function.walk(function.body, &mut |inst| {
+        let data = &function[inst];
+        let inner = data.regions.iter().flat_map(|&region| [&function[region].params, &function[region].yields]);
+        for values in inner.chain([&data.args]).filter(|_| !data.regions.is_empty()) {
+            let pairs = values.iter().rev().zip(data.results.iter().rev());
+            for (&value, &result) in pairs.filter(|(value, _)| function.ty(**value).is_memory()) {
+                neighbours.entry(value).or_default().push(result);
+                neighbours.entry(result).or_default().push(value);
+            }
+        }
+    });
+    let (mut family, mut seen) = (vec![], vec![array]);
+    while let Some(member) = seen.pop() {
+        family.push(member);
+        seen.extend(neighbours.remove(&member).into_iter().flatten());
+    }
+    let ranges = Ranges::new(function);
+    let shape = |member: Value| -> Option<Vec<Option<Poly>>> {
+        let known = |size: &SizeExpr| match *size {
+            SizeExpr::Constant(size) => Some(Poly::constant(size.into())),
+            SizeExpr::Dim(dim) => Some(ranges.wrapped(function.params()[kernel.params.len() + dim]).clone()),
+            _ => None,
+        };
+        match function.params().iter().position(|&param| param == member).map(|place| &kernel.params[place].kind) {
+            Some(ParamKind::Array { shape, .. }) => Some(shape.iter().map(known).collect()),
+            _ => {
+                let made = function.producer(member).filter(|data| matches!(data.op, Op::Alloc(_)))?;
+                Some(made.args.iter().map(|&size| Some(ranges.wrapped(size).clone())).collect())
+            }
+        }
+    };
+    let own = shape(array).filter(|sizes| sizes.iter().all(Option::is_some));
+    family.into_iter().filter(|&member| member != array).filter_map(shape).all(|other| Some(other) == own)
+}
+
+/// For each array that a loop or a branch hands on, an earlier one of the same variable.
 fn origins(function: &Function) -> FxHashMap<Value, Value> {
     let (nesting, mut origins) = (Nesting::new(function), FxHashMap::default());
     function.walk(function.body, &mut |inst| {

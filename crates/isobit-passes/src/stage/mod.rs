@@ -12,7 +12,7 @@ pub use marks::{mark_staged, unmark};
 
 use crate::loops::{counted, is_parallel, plan};
 use crate::memory::{Aliases, written};
-use crate::{Machine, hoist_pure, simplify};
+use crate::{Machine, tidy};
 use footprint::Survey;
 use isobit_ir::range::Ranges;
 use isobit_ir::{Binding, Function, Inst, InstData, Loop, Name, Nesting, Op, Order, Plan, Region, Value};
@@ -69,10 +69,6 @@ pub fn stage(function: &Function, array: &Name, name: &Name, machine: Machine) -
         ..=SHARED_BYTES => Ok(staged),
         bytes => Err(too_large(&format!("{bytes} bytes with it"))),
     }
-}
-
-fn tidy(function: &Function) -> Function {
-    simplify(&hoist_pure(function))
 }
 
 fn own_loop(plan: Plan) -> Loop {

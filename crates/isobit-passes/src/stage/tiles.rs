@@ -2,11 +2,11 @@
 
 use super::footprint::{Edge, Footprint, Span, Survey};
 use super::{OWN_NAME, own_loop};
-use crate::blocks::{allocate, only_if, read, release, scaled, scratch, write};
 use crate::device::THREADS;
 use crate::rewrite::{Pass, Rewriter, rewrite};
+use crate::shorthand::{allocate, only_if, read, release, scaled, scratch, write};
 use isobit_ir::range::Poly;
-use isobit_ir::{Build, Def, Function, Inst, Loop, Name, Op, Order, Plan, Prim, Region, Scalar, Value, Values};
+use isobit_ir::{Build, Function, Inst, Loop, Name, Op, Order, Plan, Prim, Region, Scalar, Value, Values};
 use rustc_hash::FxHashMap;
 
 /// On a CPU a larger tile goes on the heap.
@@ -107,13 +107,7 @@ impl Pass for Tiles<'_> {
 impl Rewriter<'_, Tiles<'_>> {
     /// A known value, at the point.
     fn early(&mut self, value: Value) -> Value {
-        if let Def::Result(inst, _) = self.old.def(value)
-            && !self.pass.survey.is_before(value)
-        {
-            self.old[inst].args.iter().for_each(|&arg| _ = self.early(arg));
-            self.copy(inst);
-        }
-        self.get(value)
+        self.recompute(value, &|pass, value| !pass.survey.is_before(value), &mut Default::default())
     }
 
     fn early_polynomial(&mut self, poly: &Poly) -> Value {

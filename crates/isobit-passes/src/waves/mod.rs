@@ -9,16 +9,14 @@
 
 mod stages;
 
-use crate::blocks::{each, only_if, scaled};
-use crate::loops::{
-    Counted, counted, in_order, independent, is_parallel, piece, pieces, saturating_product, trip_count,
-};
+use crate::loops::{Counted, counted, in_order, is_parallel, piece, pieces, saturating_product, threaded, trip_count};
 use crate::memory::Aliases;
 use crate::rewrite::{Pass, Rewriter, rewrite};
 use crate::schedule::names_of;
+use crate::shorthand::{each, only_if, scaled};
 use crate::{Machine, Schedule};
 use isobit_ir::range::Ranges;
-use isobit_ir::{Build, Function, Inst, Op, Plan, Prim, Type, Value, Values};
+use isobit_ir::{Build, Function, Inst, Op, Prim, Type, Value, Values};
 use rustc_hash::FxHashMap;
 use stages::{FAR, Reader, Rows, TimeLoop};
 
@@ -111,8 +109,7 @@ impl Rewriter<'_, Waves<'_>> {
             let (first_step, last_step) =
                 (this.apply(Prim::Quotient, &[stages.0, per_step]), pieces(this, stages.1, per_step));
             each(this, (zero, two), |this, phase| {
-                let threaded = independent(Plan { parallel: true, ..Plan::default() });
-                this.for_loop(threaded, (zero, cuts.bands), &[], |this, band, _| {
+                this.for_loop(threaded(), (zero, cuts.bands), &[], |this, band, _| {
                     this.each_window(&cuts, stages, phase, band, |this, tile| {
                         this.steps(time_loop, steps, (first_step, last_step), carried, Some(tile));
                     });
@@ -147,8 +144,8 @@ impl Rewriter<'_, Waves<'_>> {
         let spread = self.min(in_wave, half_width);
         let stages = self.with_int(Prim::Quotient, spread, time_loop.reach);
         let stages = self.with_int(Prim::Min, stages, MAX_STAGES);
-        let (one, has_room) = (self.i64(1), self.with_int(Prim::Le, stages, 1));
-        let has_room = self.not(has_room);
+        let one = self.i64(1);
+        let has_room = self.lt(one, stages);
         let is_tiled = self.and(is_safe, has_room);
         let window = self.with_int(Prim::Max, in_window, WINDOW_ROWS);
         let (window, all) = (self.with_int(Prim::And, window, -WINDOW_ROWS), self.max(rows, one));
@@ -161,9 +158,10 @@ impl Rewriter<'_, Waves<'_>> {
         }
     }
 
-    /// The first row and the number of rows, and whether they lie within the period.
+    /// The first row and the number of rows, and whether they lie close together and within the period.
     fn domain(&mut self, time_loop: &TimeLoop) -> (Value, Value, Value) {
         let (mut first, mut end) = (self.i64(FAR as i64), self.i64(-FAR as i64));
+        let mut most_rows = self.i64(MAX_STAGES as i64);
         for stage in &time_loop.stages {
             let (from, to) = match &stage.rows {
                 Rows::Loops(loops) => [0, 1].map(|bound| self.get(self.old[loops[0]].args[bound])).into(),
@@ -172,16 +170,21 @@ impl Rewriter<'_, Waves<'_>> {
                     (row, self.with_int(Prim::Add, row, 1))
                 }
             };
+            let count = trip_count(self, from, to);
+            most_rows = scaled(self, count, 2, most_rows);
             let (has_rows, earlier, later) = (self.lt(from, to), self.min(first, from), self.max(end, to));
             (first, end) = (self.select(has_rows, earlier, first), self.select(has_rows, later, end));
         }
-        let mut is_within = self.bool(true);
+        // One row that lies far from the others would make many empty windows.
+        let rows = trip_count(self, first, end);
+        let mut is_within = self.le(rows, most_rows);
         if let Some(period) = time_loop.period {
             let (zero, period) = (self.i64(0), self.get(period));
             let (starts_within, ends_within) = (self.le(zero, first), self.le(end, period));
-            is_within = self.and(starts_within, ends_within);
+            let is_in_period = self.and(starts_within, ends_within);
+            is_within = self.and(is_within, is_in_period);
         }
-        (first, trip_count(self, first, end), is_within)
+        (first, rows, is_within)
     }
 
     /// An estimate, which is positive.

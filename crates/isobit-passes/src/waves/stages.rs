@@ -186,12 +186,7 @@ impl Reader<'_> {
             arrays.filter(|&&array| !self.ranges.is_inside(array, nest) || self.aliases.class(array) == Class::Carried);
         let classes = shared.map(|&array| self.aliases.class(array)).filter(|class| written.contains(class));
         let row = |class| {
-            let index = match data.op {
-                Op::Load => data.args.get(1),
-                Op::Store | Op::Accumulate => data.args.get(2),
-                _ => None,
-            };
-            let (row, period) = self.row(*index?)?;
+            let (row, period) = self.row(*crate::memory::indices(data)?.first()?)?;
             Some(RowUse { class, writes: data.op != Op::Load, row, period })
         };
         classes.map(row).collect()

@@ -19,7 +19,7 @@ use crate::{Error, FloatEnvironment};
 use driver::{Driver, Kernel};
 use std::collections::BTreeMap;
 use std::process;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 /// An interface to devices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +33,8 @@ pub enum Api {
 pub struct Device {
     driver: Box<dyn Driver>,
     state: Mutex<session::State>,
+    /// The modules of programs that were dropped, until a session unloads them.
+    dropped: Mutex<Vec<(Handle, Vec<Kernel>)>>,
     process: u32,
 }
 
@@ -46,7 +48,8 @@ impl Device {
                 Api::Cuda(number) => cuda::open(number)?,
                 Api::OpenCl => opencl::open()?,
             };
-            Ok(&*Box::leak(Box::new(Device { driver, state: Mutex::default(), process: process::id() })))
+            let (state, dropped) = Default::default();
+            Ok(&*Box::leak(Box::new(Device { driver, state, dropped, process: process::id() })))
         };
         lock(&OPEN).entry(api).or_insert_with(open).clone()
     }
@@ -65,7 +68,30 @@ impl Device {
     /// own memory on the device.
     pub fn begin(&self, stream: Option<Handle>) -> Result<Session<'_>, Error> {
         self.check_process()?;
-        Session::new(&*self.driver, lock(&self.state), stream)
+        if Session::is_open_on_this_thread() {
+            return Err(Error::Unavailable("a signal handler cannot use a device during another call on one".into()));
+        }
+        self.begin_with(lock(&self.state), stream)
+    }
+
+    fn begin_with<'d>(
+        &'d self,
+        state: MutexGuard<'d, session::State>,
+        stream: Option<Handle>,
+    ) -> Result<Session<'d>, Error> {
+        let mut session = Session::new(&*self.driver, state, stream)?;
+        lock(&self.dropped).drain(..).for_each(|(module, kernels)| session.unload(module, &kernels));
+        Ok(session)
+    }
+
+    /// It never waits: the caller may hold a lock, such as Python's, that the thread at the device needs.
+    fn unload(&self, module: Handle, kernels: Vec<Kernel>) {
+        if self.check_process().is_ok() {
+            lock(&self.dropped).push((module, kernels));
+            if let Some(state) = self.state.try_lock().ok().filter(|_| !Session::is_open_on_this_thread()) {
+                self.begin_with(state, None).ok();
+            }
+        }
     }
 
     /// A driver's threads, and the thread that held the lock, do not follow a `fork`.

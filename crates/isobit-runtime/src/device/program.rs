@@ -38,17 +38,11 @@ impl Program {
         }
         Ok(program)
     }
-
-    pub fn device(&self) -> &'static Device {
-        self.device
-    }
 }
 
 impl Drop for Program {
     fn drop(&mut self) {
-        if let Ok(mut session) = self.device.begin(None) {
-            session.unload(self.module, &self.kernels);
-        }
+        self.device.unload(self.module, std::mem::take(&mut self.kernels));
     }
 }
 

@@ -4,11 +4,16 @@ use super::pool::Pool;
 use super::program::clamp;
 use super::{Driver, Handle, Kernel, Parameter, Place, Program};
 use crate::{Error, Failure, FloatEnvironment};
+use std::cell::Cell;
 use std::sync::MutexGuard;
 use std::time::Duration;
 
 /// Some drivers queue without limit, so a long time loop waits for the device now and then.
 const MOST_PENDING_LAUNCHES: u32 = 4096;
+
+thread_local! {
+    static IS_OPEN: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Claimed, the site, and two values.
 type StopRecord = [u64; 4];
@@ -40,7 +45,12 @@ impl<'d> Session<'d> {
     ) -> Result<Self, Error> {
         let _environment = FloatEnvironment::enter();
         driver.enter(stream)?;
+        IS_OPEN.set(true);
         Ok(Session { driver, state, pending_launches: 0, _environment })
+    }
+
+    pub(super) fn is_open_on_this_thread() -> bool {
+        IS_OPEN.get()
     }
 
     /// Unspecified bytes.
@@ -144,5 +154,6 @@ impl Drop for Session<'_> {
         self.synchronize().ok();
         self.state.pool.release_all();
         self.driver.leave();
+        IS_OPEN.set(false);
     }
 }

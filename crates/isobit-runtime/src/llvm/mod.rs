@@ -9,13 +9,18 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 /// A code generator. It runs none of LLVM's optimisations on the IR: isobit's own passes have done that work.
-pub trait Llvm: Send + Sync {
+///
+/// # Safety
+///
+/// An object is run, and kept in the cache, so it must be a true translation of the IR.
+pub unsafe trait Llvm: Send + Sync {
     /// Differs between builds of LLVM, for cache keys. It is cheap to get.
     fn version(&self) -> String;
 
     /// A position-independent ELF object.
     fn object(&self, ir: &str, cpu: Cpu) -> Result<Vec<u8>, Error>;
 
+    /// The same code as text.
     fn assembly(&self, ir: &str, cpu: Cpu) -> Result<String, Error>;
 }
 
@@ -61,7 +66,8 @@ impl SharedLlvm {
     }
 }
 
-impl Llvm for SharedLlvm {
+// SAFETY: the object is LLVM's own.
+unsafe impl Llvm for SharedLlvm {
     fn version(&self) -> String {
         self.fingerprint.clone()
     }

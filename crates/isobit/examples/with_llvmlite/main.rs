@@ -35,7 +35,9 @@ impl Llvmlite {
     }
 }
 
-impl Llvm for Llvmlite {
+// SAFETY: the object is LLVM's own.
+#[allow(unsafe_code)]
+unsafe impl Llvm for Llvmlite {
     /// Enough while nothing is cached. With a cache, this must change whenever `llvmlite` does.
     fn version(&self) -> String {
         "llvmlite".into()

@@ -1,6 +1,6 @@
 //! Arrays that already lie on a GPU.
 
-use crate::layout::Layout;
+use crate::layout::{Layout, reach};
 use crate::{Error, Result, Scalar};
 
 /// Elements in the memory of a CUDA device, for [`Compiled::call_on_stream`](crate::Compiled::call_on_stream).
@@ -26,11 +26,12 @@ impl DeviceArray {
         if !address.is_multiple_of(element.bytes() as u64) {
             return Err(Error::call(format!("the memory is not aligned for {element}")));
         }
-        let reaches = || shape.iter().zip(strides).map(|(size, &stride)| size.saturating_sub(1) as isize * stride);
-        let before = reaches().filter(|&reach| reach < 0).sum::<isize>().unsigned_abs();
-        let span = reaches().map(isize::unsigned_abs).sum::<usize>() + 1;
-        let layout = Layout::within(span, before, shape, strides)?;
+        let (below, above) = reach(shape, strides);
+        let bytes = below.saturating_add(above).saturating_add(1).saturating_mul(element.bytes() as i128);
+        let too_far = |_| Error::call(format!("no memory can have the shape {shape:?} with the strides {strides:?}"));
+        let bytes = isize::try_from(bytes).map_err(too_far)? as usize;
+        let layout = Layout::within(bytes / element.bytes(), below as usize, shape, strides)?;
         let address = address.wrapping_sub((layout.offset * element.bytes()) as u64);
-        Ok(DeviceArray { address, bytes: span * element.bytes(), element, layout })
+        Ok(DeviceArray { address, bytes, element, layout })
     }
 }

@@ -9,7 +9,7 @@ mod transfer;
 pub use array::DeviceArray;
 pub(crate) use run::Manner;
 
-use crate::cache::Entry;
+use crate::cache::{Entry, load_or_compile};
 use crate::library::Routines;
 use crate::{Error, ErrorKind, Options, Result, Target};
 use isobit_emit::Language;
@@ -66,7 +66,7 @@ impl Trusted {
         let launches = launches::describe(module, host.launches(), self.device.properties())?;
         let loaded = (!launches.is_empty()).then(|| self.load(module, &launches, cache)).transpose()?;
         let (program, cached) = loaded.unzip();
-        let is_deep = run::is_deep(module);
+        let is_deep = crate::stack::is_deep(&module.entry);
         Ok(DeviceCode { device: self.device, host, program, is_deep, cached: cached.unwrap_or(false) })
     }
 
@@ -75,14 +75,6 @@ impl Trusted {
         let source = isobit_emit::device(module, self.language);
         let entry = cache.map(|cache| Entry::new(cache, &[&source, &self.device.properties().version]));
         let load = |code: &[u8]| Program::load(self.device, code, launches);
-        if let Some(program) = entry.as_ref().and_then(Entry::read).and_then(|code| load(&code).ok()) {
-            return Ok((program, true));
-        }
-        let code = self.device.compile(&source).map_err(Error::from_tool)?;
-        let program = load(&code).map_err(Error::from_tool)?;
-        if let Some(entry) = entry {
-            entry.write(&code);
-        }
-        Ok((program, false))
+        load_or_compile(entry, load, || self.device.compile(&source).map_err(Error::from_tool))
     }
 }

@@ -5,13 +5,10 @@ use super::transfer::Twin;
 use crate::Error;
 use crate::call::Operand;
 use crate::stack::on_large_stack;
-use isobit_ir::{Argument, Capture, DevicePlace, Function, Halt, Module, Output, Region, SiteId};
+use isobit_ir::{Argument, Capture, DevicePlace, Halt, Output, SiteId};
 use isobit_runtime::device::{Parameter, Place, Program, Session};
 use isobit_runtime::{Error as DeviceError, Failure, Interrupt};
 use std::time::Duration;
-
-/// Up to this depth of regions, the interpreter fits on any thread's stack.
-const SHALLOW: usize = 32;
 
 /// The scalar results, or why the host program gave none.
 type Outcome = Result<Vec<Output>, Halt>;
@@ -87,14 +84,6 @@ impl DeviceCode {
         session.synchronize()?;
         Ok(outputs)
     }
-}
-
-pub(super) fn is_deep(module: &Module) -> bool {
-    fn depth(function: &Function, region: Region) -> usize {
-        let inner = function[region].insts.iter().flat_map(|&inst| &function[inst].regions);
-        inner.map(|&inner| depth(function, inner) + 1).max().unwrap_or(0)
-    }
-    depth(&module.entry, module.entry.body) > SHALLOW
 }
 
 /// Passes the host program's requests to the device.

@@ -1,7 +1,7 @@
 //! Copies arrays of any strides to a device and back.
 
 use crate::Scalar;
-use crate::layout::Layout;
+use crate::layout::{Layout, reach};
 use isobit_runtime::device::{Handle, Place, Session};
 use isobit_runtime::{Buffer, Error};
 use std::ops::Range;
@@ -85,9 +85,8 @@ fn arrange(host: &Layout) -> (Layout, usize, Option<Range<usize>>) {
     if host.count() == 0 {
         return (Layout { offset: 0, ..host.clone() }, 0, Some(0..0));
     }
-    let reaches = || host.shape.iter().zip(&host.strides).map(|(&size, &stride)| (size as isize - 1) * stride);
-    let before = reaches().filter(|&reach| reach < 0).sum::<isize>().unsigned_abs();
-    let span = reaches().map(isize::unsigned_abs).sum::<usize>() + 1;
+    let (below, above) = reach(&host.shape, &host.strides);
+    let (before, span) = (below as usize, (below + above + 1) as usize);
     let (mut packed, mut length) = (Layout { offset: 0, ..host.clone() }, 1);
     for axis in packing_order(host) {
         packed.strides[axis] = length as isize;

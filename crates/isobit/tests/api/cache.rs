@@ -94,7 +94,7 @@ fn a_changed_helper_is_compiled_again_and_a_moved_line_is_not() {
             let kernel = Module::load(path("main.py")).unwrap().kernel("apply").unwrap();
             let compiled = kernel.compile(&[], &Options::new().target(target).cache(path("cache"))).unwrap();
             assert_eq!(compiled.call(&mut [1.into()]).unwrap()[0].as_number(), Some((1 + amount).into()));
-            (compiled.is_cached(), compiled.call(&mut [0.into()]).unwrap_err().location().unwrap().1)
+            (compiled.is_cached(), compiled.call(&mut [0.into()]).unwrap_err().location().unwrap().line)
         };
         assert_eq!([run("", 1), run("", 2), run("# A comment.\n", 2)], [(false, 6), (false, 6), (true, 7)]);
     }
@@ -114,4 +114,21 @@ fn the_target_the_layout_and_the_schedule_are_in_the_key_and_the_threads_are_not
         assert!(!hits(rows(), base().schedule("reorder(j, i)")));
         assert!(!hits(rows(), base().no_cache()));
     }
+}
+
+#[test]
+fn a_schedule_does_not_outlast_the_array_that_it_names() {
+    let cache = tempdir().unwrap();
+    let options = Options::new().cache(cache.path()).schedule("split(i, io, ii, factor=4); stage(twice, io)");
+    let source = "
+@ib.kernel
+def sums(x: f32[n]):
+    twice, y = x * 2, ib.zeros(n, f32)
+    for i in ib.grid(n - 1):
+        y[i] = twice[i] + twice[i + 1]
+    return y
+";
+    kernel(source).compile(&[], &options).unwrap();
+    let renamed = kernel(&source.replace("twice", "doubled")).compile(&[], &options);
+    assert_eq!(renamed.unwrap_err().kind(), isobit::ErrorKind::Schedule);
 }

@@ -57,7 +57,9 @@ def modes(x: f32[n], small: f32):
 
 struct MissingLlvm;
 
-impl Llvm for MissingLlvm {
+// SAFETY: it gives no object.
+#[allow(unsafe_code)]
+unsafe impl Llvm for MissingLlvm {
     fn version(&self) -> String {
         "none".into()
     }

@@ -82,7 +82,7 @@ fn a_kernel_that_stops_shows_its_line_and_values_and_can_be_called_again() {
     for compiled in on_each_target("@ib.kernel\ndef at(x: i32[n], i: int):\n    return x[i]\n") {
         let error = compiled.call(&mut [[5, 6, 7][..].into(), (-41).into()]).unwrap_err();
         assert_eq!(
-            (error.kind(), error.location().map(|(file, line, _)| (file, line))),
+            (error.kind(), error.location().map(|at| (at.path, at.line))),
             (ErrorKind::Stopped, Some(("test.py", 6)))
         );
         let report = error.to_string();

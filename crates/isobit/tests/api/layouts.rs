@@ -86,3 +86,12 @@ def pick(x: bf16[n], wanted: ib.bool[n]):
         assert_eq!(compiled.call(&mut [x.into(), wanted.into()]).unwrap()[0].as_number(), Some(5.0f32.into()));
     }
 }
+
+#[test]
+fn bytes_may_be_empty_or_end_inside_an_element() {
+    let array = isobit::Array::from_slice(&[1.5f64, 2.5], &[2]).unwrap();
+    let first = ArrayView::from_bytes(Scalar::F64, &array.bytes()[..9], 0, &[1], &[1]).unwrap();
+    assert_eq!(first.as_slice::<f64>(), Some(&[1.5][..]));
+    let none = ArrayView::from_bytes(Scalar::F64, &array.bytes()[1..1], 0, &[0], &[1]).unwrap();
+    assert_eq!(none.as_slice::<f64>(), Some(&[][..]));
+}

@@ -48,5 +48,6 @@ pub fn type_name(scalar: Scalar) -> &'static str {
         Scalar::U64 => "uint64_t",
         Scalar::F32 => "float",
         Scalar::F64 => "double",
+        other => unreachable!("{other} has no name here"),
     }
 }

@@ -150,7 +150,7 @@ class isobit_call : public isobit_device {
     int finish(int status) {
         if (wait() && error == 0) return status;
         report[0] = 0, report[1] = error;
-        return 2;
+        return 3;
     }
 };
 

@@ -78,5 +78,6 @@ fn type_name(scalar: Scalar) -> &'static str {
         Scalar::U64 => "ulong",
         Scalar::F32 => "float",
         Scalar::F64 => "double",
+        other => unreachable!("{other} has no name here"),
     }
 }

@@ -17,9 +17,11 @@ typedef struct {
 
 typedef struct {
     int32_t line;
-    /* \1 and \2 stand for the values, and each has so many bits if it is signed. */
+    /* \1 and \2 stand for the values. \3 stands for some bits of one: its code, 1 + the first bit and the count follow.
+       What follows \4 is only for a negative first value. */
     const char *text;
-    int signed_bits[2];
+    /* For each value, its bits if it is signed, and their negative if it is a float. */
+    int kinds[2];
 } isobit_site;
 
 /* The table, with room for the first stop: claimed, the site, and two values. */
@@ -44,6 +46,21 @@ ISOBIT_LOCAL void isobit_note_stop(const isobit_host *host, uint32_t site, uint6
     if (__atomic_exchange_n(stop, 1, __ATOMIC_RELAXED) == 0) stop[1] = site, stop[2] = first, stop[3] = second;
 }
 
+/* Writes at most 32 bytes, and gives the length. A float gets the fewest digits that read back. */
+ISOBIT_LOCAL int isobit_show(char *text, int kind, uint64_t bits) {
+    if (kind == 0) return snprintf(text, 32, "%llu", (unsigned long long)bits);
+    if (kind > 0) return snprintf(text, 32, "%lld", (long long)((int64_t)(bits << (64 - kind)) >> (64 - kind)));
+    const uint32_t low_bits = (uint32_t)bits;
+    float narrow;
+    double value;
+    memcpy(&narrow, &low_bits, sizeof narrow), memcpy(&value, &bits, sizeof value);
+    if (kind == -32) value = narrow;
+    for (int digits = 6;; digits++) {
+        const int length = snprintf(text, 32, "%.*g", digits, value);
+        if (digits == 17 || (kind == -32 ? strtof(text, 0) == narrow : strtod(text, 0) == value)) return length;
+    }
+}
+
 ISOBIT_LOCAL int32_t isobit_report(const isobit_site *sites, const uint64_t stop[4], isobit_error *error) {
     if (stop[1] == UINT32_MAX) {
         return isobit_refuse(error, ISOBIT_STOPPED, "there is not enough memory for the kernel's working buffers");
@@ -51,14 +68,17 @@ ISOBIT_LOCAL int32_t isobit_report(const isobit_site *sites, const uint64_t stop
     if (!error) return ISOBIT_STOPPED;
     const isobit_site *site = &sites[stop[1]];
     char *end = error->message;
-    for (const char *at = site->text; *at && end < error->message + sizeof error->message - 24; at++) {
-        if (*at != 1 && *at != 2) {
-            *end++ = *at;
-        } else if (site->signed_bits[*at - 1]) {
-            const int unused = 64 - site->signed_bits[*at - 1];
-            end += snprintf(end, 24, "%lld", (long long)((int64_t)(stop[1 + *at] << unused) >> unused));
+    for (const char *at = site->text; *at && end < error->message + sizeof error->message - 32; at++) {
+        if (*at == 1 || *at == 2) {
+            end += isobit_show(end, site->kinds[*at - 1], stop[1 + *at]);
+        } else if (*at == 3) {
+            const uint64_t largest = UINT64_MAX >> (64 - at[3]), size = stop[1 + at[1]] >> (at[2] - 1) & largest;
+            end += snprintf(end, 32, "%llu%s", (unsigned long long)size, size == largest ? " or more" : "");
+            at += 3;
+        } else if (*at == 4) {
+            if (isobit_show(end, site->kinds[0], stop[2]) && *end != '-') break;
         } else {
-            end += snprintf(end, 24, "%llu", (unsigned long long)stop[1 + *at]);
+            *end++ = *at;
         }
     }
     *end = 0, error->line = site->line;
@@ -77,10 +97,17 @@ ISOBIT_LOCAL int64_t isobit_product(int64_t a, int64_t b) {
     return b && a > ISOBIT_FARTHEST / b ? ISOBIT_FARTHEST : a * b;
 }
 
-/* Sets the size to the least for which the declared length reaches the actual one. */
-#define ISOBIT_SOLVE(size, declared, actual)                                                       \
-    for (int64_t low = 0, high = ISOBIT_LONGEST_AXIS; (size) = (low + high) / 2, low < high;) { \
-        if ((declared) < (actual)) low = (size) + 1; else high = (size);                           \
+/* If the size is still negative and the declared length depends on it, sets it to the least for which that length
+   reaches the actual one. */
+#define ISOBIT_SOLVE(size, declared, actual)                                    \
+    if ((size) < 0) {                                                           \
+        int64_t low = 0, high = ISOBIT_LONGEST_AXIS;                            \
+        const int64_t shortest = ((size) = low, declared);                      \
+        const int64_t longest = ((size) = high, declared);                      \
+        while ((size) = (low + high) / 2, low < high) {                         \
+            if ((declared) < (actual)) low = (size) + 1; else high = (size);    \
+        }                                                                       \
+        if (shortest == longest) (size) = -1;                                   \
     }
 
 ISOBIT_LOCAL int32_t isobit_check_shapes(const isobit_operand *arrays, int count, isobit_error *error) {

@@ -31,6 +31,7 @@ struct isobit_context {
     int32_t threads;
     void *user;   /* For parallel_for. */
     void *stream; /* A cudaStream_t, a hipStream_t, or the address of a sycl::queue. */
+    void *reserved[4]; /* Null. */
 };
 
 #ifdef _OPENMP
@@ -42,7 +43,7 @@ static inline void isobit_openmp_for(const isobit_context *context, int64_t coun
 
 /* A context for so many of OpenMP's threads, or with 0 for as many as it would use. */
 static inline isobit_context isobit_openmp(int32_t threads) {
-    const isobit_context context = {isobit_openmp_for, threads > 0 ? threads : omp_get_max_threads(), 0, 0};
+    const isobit_context context = {isobit_openmp_for, threads > 0 ? threads : omp_get_max_threads(), 0, 0, {0}};
     return context;
 }
 #endif

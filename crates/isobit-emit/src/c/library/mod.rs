@@ -1,6 +1,7 @@
 //! A kernel behind a C interface that needs no isobit: its header, and the source that checks and runs a call.
 
 mod names;
+mod sites;
 mod sizes;
 mod source;
 
@@ -8,15 +9,12 @@ pub use names::check_name;
 pub use source::Variant;
 
 use super::dialects::c::type_name;
-use super::heading::spell;
 use isobit_ir::{Kernel, ParamKind, Scalar, SizeExpr, Type};
 use sizes::Step;
 
 pub struct Interface<'a> {
     kernel: &'a Kernel,
     name: &'a str,
-    /// For each of the kernel's sites, its line, and its message with `\x01` and `\x02` for the values.
-    reports: Vec<(usize, String)>,
     /// The kernel's parameters, the sizes that their shapes do not settle, and the results.
     parameters: Vec<Parameter<'a>>,
     steps: Vec<Step<'a>>,
@@ -45,7 +43,7 @@ enum Kind<'a> {
 
 impl<'a> Interface<'a> {
     /// `name` has passed [`check_name`].
-    pub fn new(kernel: &'a Kernel, name: &'a str, reports: Vec<(usize, String)>) -> Interface<'a> {
+    pub fn new(kernel: &'a Kernel, name: &'a str) -> Interface<'a> {
         let (mut taken, mut parameters) = (vec!["context".to_owned(), "error".to_owned()], vec![]);
         let mut add = |name: &str, element, kind| {
             parameters.push(Parameter { name: names::parameter(name, &mut taken), element, kind });
@@ -59,7 +57,7 @@ impl<'a> Interface<'a> {
             }
         }
         let steps = sizes::steps(kernel);
-        for step in steps.iter().filter(|step| step.axis.is_none()) {
+        for step in steps.iter().filter(|step| step.axes.is_empty()) {
             add(&kernel.dims[step.dim], Scalar::I64, Kind::Size(step.dim));
         }
         for returned in &kernel.returned {
@@ -69,7 +67,7 @@ impl<'a> Interface<'a> {
             };
             add(returned.name.as_deref().unwrap_or("result"), returned.ty.element(), kind);
         }
-        Interface { kernel, name, reports, parameters, steps }
+        Interface { kernel, name, parameters, steps }
     }
 
     /// For C and C++.
@@ -98,7 +96,7 @@ impl<'a> Interface<'a> {
             Kind::Scalar => format!("{element}{bits}"),
             Kind::Size(_) => "a size".into(),
             Kind::Array { shape, written } => {
-                let sizes: Vec<_> = shape.iter().map(|size| spell(self.kernel, size)).collect();
+                let sizes: Vec<_> = shape.iter().map(|size| size.spell(&self.kernel.dims)).collect();
                 format!("{element}[{}]{}", sizes.join(", "), if *written { ", written" } else { "" })
             }
             Kind::ReturnedScalar => format!("{element}{bits}, returned"),

@@ -22,12 +22,11 @@ ISOBIT_LOCAL int32_t isobit_check_apart(const isobit_operand *arrays, int count,
 /* From the host program's status. */
 ISOBIT_LOCAL int32_t isobit_conclude(int status, const isobit_site *sites, const uint64_t stop[4],
                                      isobit_error *error) {
-    if (status == 3) {
-        return isobit_refuse(error, ISOBIT_UNAVAILABLE,
-                             "the device, under this build's flags, would not keep the bits");
+    if (status == ISOBIT_UNAVAILABLE && stop[1]) {
+        return isobit_refuse(error, status, "the device's runtime failed with error %d", (int)stop[1]);
     }
-    if (status == 2) {
-        return isobit_refuse(error, ISOBIT_UNAVAILABLE, "the device's runtime failed with error %d", (int)stop[1]);
+    if (status == ISOBIT_UNAVAILABLE) {
+        return isobit_refuse(error, status, "the device, under this build's flags, would not keep the bits");
     }
     return status ? isobit_report(sites, stop, error) : 0;
 }

@@ -13,8 +13,8 @@ pub struct Axis<'a> {
 
 pub struct Step<'a> {
     pub dim: usize,
-    /// The axis that gives it, once the earlier steps are done. With none, the caller must.
-    pub axis: Option<Axis<'a>>,
+    /// The axes that may give it, once the earlier steps are done. With none, the caller must.
+    pub axes: Vec<Axis<'a>>,
 }
 
 pub fn axes(kernel: &Kernel) -> impl Iterator<Item = Axis<'_>> {
@@ -30,12 +30,13 @@ pub fn axes(kernel: &Kernel) -> impl Iterator<Item = Axis<'_>> {
 pub fn steps(kernel: &Kernel) -> Vec<Step<'_>> {
     let (mut unknown, mut steps): (Vec<usize>, _) = ((0..kernel.dims.len()).collect(), vec![]);
     while let Some(&first) = unknown.first() {
-        let solvable = axes(kernel).filter_map(|axis| {
-            let mut its = unknown.iter().filter(|&&dim| mentions(axis.declared, dim));
-            its.next().filter(|_| its.next().is_none()).map(|&dim| Step { dim, axis: Some(axis) })
-        });
-        let is_compound = |step: &Step| step.axis.is_some_and(|axis| !matches!(axis.declared, SizeExpr::Dim(_)));
-        let step = solvable.min_by_key(is_compound).unwrap_or(Step { dim: first, axis: None });
+        let step_for = |&dim: &usize| {
+            let gives = |axis: &Axis| unknown.iter().all(|&other| mentions(axis.declared, other) == (other == dim));
+            Step { dim, axes: axes(kernel).filter(gives).collect() }
+        };
+        let is_compound = |step: &Step| !step.axes.iter().any(|axis| matches!(axis.declared, SizeExpr::Dim(_)));
+        let solvable = unknown.iter().map(step_for).filter(|step| !step.axes.is_empty());
+        let step = solvable.min_by_key(is_compound).unwrap_or(Step { dim: first, axes: vec![] });
         unknown.retain(|&dim| dim != step.dim);
         steps.push(step);
     }

@@ -1,8 +1,8 @@
 //! The two functions of the interface. Their parameters are `p0`, `p1`, …, their arrays `a`, and their sizes `n`.
 
 use super::names::quoted;
-use super::sizes::{self, Axis};
-use super::{Interface, Kind, Parameter, spell, type_name};
+use super::sizes::{self, Axis, Step};
+use super::{Interface, Kind, Parameter, type_name};
 use crate::Polling;
 use crate::c::dialects::{c::HOST_TABLE, host::HOST};
 use crate::c::printer::Side;
@@ -98,15 +98,7 @@ impl Interface<'_> {
 
     /// The exported functions. `run` ends the one that runs the kernel, once the arguments have been checked.
     fn functions(&self, shapes: &str, run: &[String]) -> String {
-        let sites = self.kernel.sites.iter().zip(&self.reports).map(|(site, (line, text))| {
-            let [first, second] =
-                [0, 1].map(|i| site.values.get(i).filter(|ty| ty.is_signed()).map_or(0, |ty| ty.bits()));
-            format!("    {{{line}, {}, {{{first}, {second}}}}},\n", quoted(text))
-        });
-        let mut text = format!(
-            "\nstatic const isobit_site isobit_sites[] = {{\n{}    {{0, 0, {{0, 0}}}},\n}};\n",
-            sites.collect::<String>()
-        );
+        let mut text = super::sites::table(self.kernel);
         let (mut sizing, mut running) = (self.measure(shapes), self.measure(shapes));
         let (count, mut first) = (self.arrays().count(), 0);
         running.push(format!("if ((status = isobit_check_shapes(a, {count}, error))) return status;"));
@@ -154,17 +146,23 @@ impl Interface<'_> {
             let is_outside = format!("(n[{dim}] = p{place}) < 0 || p{place} > ISOBIT_LONGEST_AXIS");
             lines.push(refuse_if(&is_outside, &format!("the size `{}` is outside 0 to 2**48", parameter.name)));
         }
-        for (dim, Axis { array, number, declared }) in self.steps.iter().filter_map(|step| Some((step.dim, step.axis?)))
-        {
-            let actual = format!("a[{array}].given->shape[{number}]");
-            lines.push(match declared {
-                SizeExpr::Dim(_) => format!("n[{dim}] = {actual};"),
-                _ => format!("ISOBIT_SOLVE(n[{dim}], {}, {actual})", sizes::expression(declared)),
-            });
+        for Step { dim, axes } in &self.steps {
+            let actual = |axis: &Axis| format!("a[{}].given->shape[{}]", axis.array, axis.number);
+            if let Some(axis) = axes.iter().find(|axis| matches!(axis.declared, SizeExpr::Dim(_))) {
+                lines.push(format!("n[{dim}] = {};", actual(axis)));
+            } else if !axes.is_empty() {
+                let solve = |axis: &Axis| {
+                    format!("ISOBIT_SOLVE(n[{dim}], {}, {})", sizes::expression(axis.declared), actual(axis))
+                };
+                let unsettled = format!("the arguments' shapes do not settle the size `{}`", self.kernel.dims[*dim]);
+                lines.push(format!("n[{dim}] = -1;"));
+                lines.extend(axes.iter().map(solve));
+                lines.push(refuse_if(&format!("n[{dim}] < 0"), &unsettled));
+            }
         }
         lines.extend(sizes::axes(self.kernel).map(|Axis { array, number, declared }| {
             let is_constant = matches!(declared, SizeExpr::Constant(_));
-            let spelt = if is_constant { String::new() } else { spell(self.kernel, declared) + " = " };
+            let spelt = if is_constant { String::new() } else { declared.spell(&self.kernel.dims) + " = " };
             check_size(array, number, &sizes::expression(declared), &spelt)
         }));
 
@@ -221,5 +219,5 @@ fn check_size(array: usize, axis: usize, size: &str, spelt: &str) -> String {
 }
 
 fn refuse_if(condition: &str, message: &str) -> String {
-    format!("if ({condition}) return isobit_refuse(error, ISOBIT_WRONG_CALL, {});", quoted(message))
+    format!("if ({condition}) return isobit_refuse(error, ISOBIT_WRONG_CALL, \"%s\", {});", quoted(message))
 }

@@ -42,6 +42,9 @@ impl Lowerer<'_> {
             self.number_as_terms(&mut items)?;
         }
         let result = lower(self, builtin, &items)?;
+        if let Some(place) = parameters.split(' ').position(|word| word == "dtype=").filter(|_| out.is_array()) {
+            self.check_working_type(builtin, &result, &items[place], &out)?;
+        }
         self.deliver(result, &out)
     }
 
@@ -58,12 +61,29 @@ impl Lowerer<'_> {
         let (mut a, out) = self.given(builtin, parameters, owner, arguments)?;
         self.number_as_terms(&mut a)?;
         let result = self.reduce_array(Over { builtin, array: &a[0], axis: &a[1], keepdims: &a[3] }, kind, &a[2])?;
+        if is_sum {
+            self.check_working_type(builtin, &result, &a[2], &out)?;
+        }
         self.deliver(result, &out)
+    }
+
+    /// With no `dtype`, NumPy lets the type of `out` decide in which type a reduction works.
+    fn check_working_type(&mut self, builtin: &Builtin, result: &Item, dtype: &Item, out: &Item) -> Result<()> {
+        if !dtype.is_none() || !out.is_array() {
+            return Ok(());
+        }
+        let (own, wanted) = (self.dtype_of(result)?.typed(), self.dtype_of(out)?);
+        if own == wanted {
+            return Ok(());
+        }
+        let message = format!("{builtin} works in {own} here, but `out` is an array of {wanted}");
+        Err(self.fail(message, "say which type it should work in, with `dtype=`"))
     }
 
     /// NumPy reduces a number as an array of one element, as in `np.sum(np.sum(a))`. The second item is the axis.
     fn number_as_terms(&mut self, items: &mut [Item]) -> Result<()> {
         if matches!(items[0], Item::Number(_) | Item::Complex(_)) && items[1].is_none() {
+            self.arrays.reduces_a_number = true;
             items[0] = self.full(&Number::Int(1.into()).into(), &items[0], &Item::None, None)?;
         }
         Ok(())
@@ -109,7 +129,6 @@ impl Lowerer<'_> {
 
     /// `None` if an array has no such attribute.
     pub fn array_attribute(&mut self, owner: &Item, name: &str) -> Result<Option<Item>> {
-        let minus = |count: i64| Item::Number(Number::Int((-count).into()));
         Ok(Some(match name {
             "shape" => Item::tuple(self.array(owner)?.sizes().into_iter().map(int).collect()),
             "size" => {
@@ -119,7 +138,7 @@ impl Lowerer<'_> {
             "ndim" => Number::Int(self.array(owner)?.rank().into()).into(),
             "dtype" => self.dtype_of(owner)?.into(),
             "T" => self.transpose(owner, &Item::None)?,
-            "mT" => self.move_axis(owner, &minus(1), &minus(2), true)?,
+            "mT" => self.move_axis(owner, &Item::int(-1), &Item::int(-2), true)?,
             "real" | "imag" => self.complex_part(owner, name == "imag")?,
             "fill" | "flatten" => return Ok(method(owner, name, name)),
             "sort" => return Ok(method(owner, name, "ndarray.sort")),

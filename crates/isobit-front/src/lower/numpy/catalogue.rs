@@ -5,7 +5,7 @@ use super::ordered::Running;
 use super::reducing::Over;
 use crate::diagnostic::Result;
 use crate::lower::Lowerer;
-use crate::lower::item::{Item, Number};
+use crate::lower::item::Item;
 use crate::lower::library::Builtin;
 use crate::syntax::Comparison;
 
@@ -23,10 +23,6 @@ fn over<'a>(builtin: &'a Builtin, a: &'a [Item], keepdims: usize) -> Over<'a> {
     Over { builtin, array: &a[0], axis: &a[1], keepdims: &a[keepdims] }
 }
 
-fn number(value: i64) -> Item {
-    Number::Int(value.into()).into()
-}
-
 pub const FUNCTIONS: &[Function] = &[
     ("zeros empty ndarray", "shape dtype=", |l, _, a| l.constant_array(&a[0], false, &a[1])),
     ("ones", "shape dtype=", |l, _, a| l.constant_array(&a[0], true, &a[1])),
@@ -38,8 +34,8 @@ pub const FUNCTIONS: &[Function] = &[
     ("linspace", "start stop num= endpoint= * dtype=", |l, _, a| l.linspace([&a[0], &a[1], &a[2]], &a[3], &a[4])),
     ("eye", "N M= k= dtype=", |l, _, a| l.eye([&a[0], &a[1], &a[2]], &a[3])),
     ("identity", "n dtype=", |l, _, a| l.eye([&a[0], &Item::None, &Item::None], &a[1])),
-    ("array", "object dtype= * copy=", |l, _, a| {
-        let copies = l.known_flag(&a[2], "copy", true)?;
+    ("array", "object dtype= * copy=1", |l, _, a| {
+        let copies = l.known_flag(&a[2], "copy", false)?;
         l.array_of(&a[0], &a[1], copies)
     }),
     ("asarray asanyarray", "a dtype=", |l, _, a| l.array_of(&a[0], &a[1], false)),
@@ -52,12 +48,12 @@ pub const FUNCTIONS: &[Function] = &[
     ("meshgrid", "*xi indexing= sparse=", |l, _, a| l.meshgrid(&a[0], &a[1], &a[2])),
     // Views.
     ("transpose permute_dims", "a axes=", |l, _, a| l.transpose(&a[0], &a[1])),
-    ("matrix_transpose", "x", |l, _, a| l.move_axis(&a[0], &number(-1), &number(-2), true)),
+    ("matrix_transpose", "x", |l, _, a| l.move_axis(&a[0], &Item::int(-1), &Item::int(-2), true)),
     ("swapaxes", "a axis1 axis2", |l, _, a| l.move_axis(&a[0], &a[1], &a[2], true)),
     ("moveaxis", "a source destination", |l, _, a| l.move_axis(&a[0], &a[1], &a[2], false)),
     ("flip", "m axis=", |l, _, a| l.flip(&a[0], &a[1])),
-    ("flipud", "m", |l, _, a| l.flip(&a[0], &number(0))),
-    ("fliplr", "m", |l, _, a| l.flip(&a[0], &number(1))),
+    ("flipud", "m", |l, _, a| l.flip(&a[0], &Item::int(0))),
+    ("fliplr", "m", |l, _, a| l.flip(&a[0], &Item::int(1))),
     ("expand_dims", "a axis", |l, _, a| l.expand_dims(&a[0], &a[1])),
     ("squeeze", "a axis=", |l, _, a| l.squeeze(&a[0], &a[1])),
     ("broadcast_to", "array shape", |l, _, a| l.broadcast_to(&a[0], &a[1])),

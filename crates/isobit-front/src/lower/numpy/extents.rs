@@ -3,7 +3,7 @@
 //! Any size may turn out to be 1 and stretch. Sizes that are written differently but are evidently equal need no test.
 
 use crate::lower::Lowerer;
-use crate::reports::packed_size;
+use isobit_ir::site::packed_size;
 use isobit_ir::{Def, Op, Prim, Scalar, SiteId, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -4,15 +4,11 @@ use super::Array;
 use super::making::{bit, int};
 use crate::diagnostic::Result;
 use crate::lower::Lowerer;
-use crate::lower::item::{Item, Number};
+use crate::lower::item::Item;
 use crate::lower::types::Dtype;
 use crate::lower::views::{View, subscripts};
 use crate::syntax::{Expr, ExprKind};
 use isobit_ir::{Prim, Value};
-
-fn constant(number: i64) -> Item {
-    Number::Int(number.into()).into()
-}
 
 impl Lowerer<'_> {
     fn pieces(&self, item: &Item) -> Result<Vec<Item>> {
@@ -87,12 +83,12 @@ impl Lowerer<'_> {
             }
             *piece = self.array(piece)?.into();
             match (self.array(piece)?.rank(), new_axis) {
-                (1, Some(new_axis)) => *piece = self.expand_dims(piece, &constant(new_axis))?,
+                (1, Some(new_axis)) => *piece = self.expand_dims(piece, &Item::int(new_axis))?,
                 (1, None) => is_flat = true,
                 _ => {}
             }
         }
-        self.concatenate(&Item::tuple(pieces), &constant(if is_flat { 0 } else { axis }), None)
+        self.concatenate(&Item::tuple(pieces), &Item::int(if is_flat { 0 } else { axis }), None)
     }
 
     /// The array with other sizes, and each index mapped by `source` from its axis and its value.
@@ -197,11 +193,19 @@ impl Lowerer<'_> {
             before.push(pair[0]);
         }
         let wraps = match mode {
+            Item::Text(name) if &**name != "constant" && !fill.is_none() => {
+                return Err(
+                    self.fail(format!("the mode \"{name}\" takes no `constant_values`"), "leave one of them out")
+                );
+            }
             Item::Text(name) if matches!(&**name, "wrap" | "edge") => &**name == "wrap",
             Item::Text(name) if &**name != "constant" => {
                 return Err(
                     self.fail(format!("there is no mode \"{name}\" here"), "write \"constant\", \"edge\" or \"wrap\"")
                 );
+            }
+            _ if !matches!(mode, Item::Text(_) | Item::None) => {
+                return Err(self.fail("a mode is a string", "write \"constant\", \"edge\" or \"wrap\""));
             }
             _ => {
                 let fill = if fill.is_none() { &bit(false) } else { fill };
@@ -241,8 +245,9 @@ impl Lowerer<'_> {
 
     /// `np.diag`: a matrix's diagonal, or the matrix with this diagonal.
     pub fn diag(&mut self, item: &Item, offset: &Item) -> Result<Item> {
-        let array = self.readable(item)?;
+        let array = self.array(item)?;
         let [length] = array.sizes()[..] else { return self.diagonal(&array.into(), offset) };
+        let array = self.without_divisions(array)?;
         let distance = self.index_or(offset, 0, "an offset")?;
         let distance = self.b.apply(Prim::Abs, &[distance]);
         let size = int(self.b.add(length, distance));
@@ -276,7 +281,7 @@ impl Lowerer<'_> {
                 return Err(self.fail_at(subscript.span, "this is not a slice with an end", "write `0:n`"));
             };
             self.b.at = at;
-            let (start, step) = (start.map_or(constant(0), int), step.map_or(Item::None, int));
+            let (start, step) = (start.map_or(Item::int(0), int), step.map_or(Item::None, int));
             lines.push(self.arange([&start, &int(stop), &step], &Item::None)?);
         }
         if lines.len() == 1 { Ok(lines.remove(0)) } else { self.mesh(&lines, false, is_sparse) }

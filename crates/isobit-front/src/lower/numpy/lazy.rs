@@ -10,7 +10,7 @@ use crate::lower::item::Item;
 use crate::lower::models::Form;
 use crate::lower::types::Dtype;
 use crate::lower::variables::Occurrence;
-use crate::lower::views::View;
+use crate::lower::views::{ReadOnly, View};
 use crate::lower::{Lowerer, Mode};
 use crate::numerics::Settings;
 use isobit_ir::{Loop, Op, Order, Type, Value};
@@ -33,6 +33,8 @@ pub struct Lazy {
     element: Element,
     settings: Settings,
     birth: Birth,
+    /// Whether it is still the expression as written, to which a model may join the operator beside it.
+    is_direct: bool,
 }
 
 /// Where an expression stands, and how many accesses came before it.
@@ -123,7 +125,17 @@ impl Lowerer<'_> {
 
     fn deferred_array(&self, dtype: Dtype, sizes: &[Value], element: Element) -> Lazy {
         let birth = Birth { occurrence: self.occurrence(), accesses: self.accesses.len() };
-        Lazy { dtype, sizes: sizes.to_vec(), mask: None, element, settings: *self.settings(), birth }
+        Lazy { dtype, sizes: sizes.to_vec(), mask: None, element, settings: *self.settings(), birth, is_direct: true }
+    }
+
+    /// The item of the current expression, which may only have passed another's on.
+    pub fn as_written_here(&self, item: Item) -> Item {
+        match item {
+            Item::Lazy(lazy) if lazy.is_direct && lazy.birth.occurrence != self.occurrence() => {
+                Item::Lazy(Rc::new(Lazy { is_direct: false, ..Lazy::clone(&lazy) }))
+            }
+            other => other,
+        }
     }
 
     pub fn under_mask(&mut self, array: Array, mask: Option<Mask>) -> Result<Array> {
@@ -167,7 +179,7 @@ impl Lowerer<'_> {
         (self.b.at, self.joinable) = (lazy.birth.occurrence.1, None);
         let at = &at[at.len() - lazy.sizes.len()..];
         let element = self.nested(|l| l.under(lazy.settings, |l| l.as_numpy(|l| (lazy.element)(l, at))));
-        let form = Form { is_fixed: false, joinable: self.joinable_here() };
+        let form = Form { is_fixed: false, joinable: self.joinable_here().filter(|_| lazy.is_direct) };
         (self.b.at, self.reading) = outer;
         Ok((element?, form))
     }
@@ -288,9 +300,11 @@ impl Lowerer<'_> {
             // A view must see later writes to its array.
             self.inference.changed |= table.made.is_some_and(|made| self.inference.eager.insert(made));
         }
-        match self.array(item)? {
-            Array::View(view) => Ok(view),
-            lazy => Ok(Rc::new(self.copied(&lazy)?)),
-        }
+        let view = match self.array(item)? {
+            Array::View(view) => view,
+            lazy => Rc::new(self.copied(&lazy)?),
+        };
+        let is_constant = matches!(item, Item::Table(table) if table.made.is_none());
+        Ok(if is_constant { Rc::new(View { read_only: Some(ReadOnly::Constant), ..View::clone(&view) }) } else { view })
     }
 }

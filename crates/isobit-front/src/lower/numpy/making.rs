@@ -88,7 +88,9 @@ impl Lowerer<'_> {
         };
         self.check_size(length);
         // As NumPy does, convert the first two elements, and go on by their difference.
-        let second = self.plain_operator(BinaryOp::Add, start, bounds[2])?;
+        let wide = if is_whole { self.cast_item(start, I64)? } else { start.clone() };
+        let step = if is_whole { self.cast_item(bounds[2], I64)? } else { bounds[2].clone() };
+        let second = self.plain_operator(BinaryOp::Add, &wide, &step)?;
         let working = if dtype.ty.scalar.is_half() { Dtype::real(Ty::typed(Scalar::F32)) } else { dtype };
         let (first, second) = (self.cast_item(start, dtype)?, self.cast_item(&second, dtype)?);
         let (first, second) = (self.cast_item(&first, working)?, self.cast_item(&second, working)?);

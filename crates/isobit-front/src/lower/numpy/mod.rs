@@ -3,6 +3,7 @@
 //! A statement's element-wise operations compose into one grid or reduction. The fusion pass removes what variables
 //! hold in between.
 
+mod arguments;
 mod axes;
 mod calls;
 mod catalogue;

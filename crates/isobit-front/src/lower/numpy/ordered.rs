@@ -24,7 +24,7 @@ pub enum Running {
 }
 
 impl Lowerer<'_> {
-    /// The type of a running value, and a start that the first element replaces exactly.
+    /// The type of a running value, and a start that a real first element replaces exactly.
     fn running_start(&mut self, running: Running, own: Dtype, given: &Item) -> Result<(Dtype, Item)> {
         let wide = if own.ty.scalar.is_unsigned() { Scalar::U64 } else { Scalar::I64 };
         let is_widened = own.ty.kind() != Kind::Float && !matches!(running, Running::Extreme(_));

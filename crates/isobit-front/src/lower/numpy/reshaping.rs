@@ -101,7 +101,13 @@ impl Lowerer<'_> {
     fn reshaped_copy(&mut self, array: &Array, sizes: &[Value]) -> Result<Item> {
         let is_named = matches!(array, Array::View(view) if self.arrays.is_named(view.array));
         let flat = View { read_only: is_named.then_some(ReadOnly::Reshaped), ..self.flat_copy(array)? };
-        Ok(self.with_last_axis_split(flat, sizes).into())
+        let mut copy = self.with_last_axis_split(flat, sizes);
+        if let (Array::View(source), true) = (array, is_named) {
+            // Returning it or handing it on must count as a read.
+            copy.whole = false;
+            self.note_reshaped_copy(source, &copy);
+        }
+        Ok(copy.into())
     }
 
     /// All but the view's last axis are the first of `sizes` that are not 1.
@@ -140,8 +146,9 @@ impl Lowerer<'_> {
         let mut root_axis = root_axes.next();
         for axis in axes.into_iter().rev() {
             // A root's size is not known once a loop has carried it, but a view that is whole covers it.
-            let is_covered = root_axis.is_some_and(|done| view.whole || self.are_equal(step, root_sizes[done]));
-            if Some(axis.root_axis) != root_axis && is_covered {
+            while let Some(done) = root_axis.filter(|&done| done != axis.root_axis)
+                && (view.whole || self.are_equal(step, root_sizes[done]))
+            {
                 (root_axis, step) = (root_axes.next(), self.b.i64(1));
             }
             if Some(axis.root_axis) != root_axis || !self.are_equal(axis.step, step) {
@@ -179,24 +186,5 @@ impl Lowerer<'_> {
         starts[root_axis] = view.starts[0];
         let axes = view.axes.iter().map(|&axis| ViewAxis { root_axis, ..axis }).collect();
         Ok(View { starts, axes, ..flat.derived() }.into())
-    }
-
-    /// The element's indices in its root.
-    pub fn address(&mut self, element: &View) -> Vec<Value> {
-        let mut address = element.starts.clone();
-        if let Some(source) = &element.source {
-            let (mut indices, mut rest) = (source.shape(), address[0]);
-            for size in indices[1..].iter_mut().rev() {
-                (*size, rest) =
-                    (self.b.apply(Prim::Remainder, &[rest, *size]), self.b.apply(Prim::Quotient, &[rest, *size]));
-            }
-            indices[0] = rest;
-            let inner = self.element_at(source, &indices);
-            address = self.address(&inner);
-        }
-        if let Some((axis, part)) = element.pair.and_then(|pair| Some((pair.axis, pair.part?))) {
-            address[axis] = self.b.i64(part);
-        }
-        address
     }
 }

@@ -11,7 +11,7 @@ use crate::lower::models::Form;
 use crate::lower::types::Dtype;
 use crate::lower::views::View;
 use crate::syntax::{BinaryOp, Expr};
-use isobit_ir::{Op, Order, Value};
+use isobit_ir::{Op, Order, Scalar, Value};
 
 /// What is assigned: one number for all elements, or an array.
 enum Source {
@@ -174,6 +174,8 @@ impl Lowerer<'_> {
     /// `np.add.at(a, indices, b)`.
     pub fn ufunc_at(&mut self, ufunc: &Item, array: &Item, index: &Item, operand: &Item) -> Result<Item> {
         let (view, subscripts) = (self.writable(array)?, self.subscripts_in(index)?);
+        // NumPy takes no number as weak here. With `u64`, an `i64` would make floats, which it could not store.
+        let operand = &if view.element == Scalar::U64 { operand.clone() } else { self.typed(operand.clone()) };
         match self.select(&view, &subscripts)? {
             Selection::Gathered(gather) => self.scatter(&gather, operand, Some(ufunc))?,
             selection => {

@@ -5,7 +5,7 @@ use crate::rewrite::{Pass, Rewriter, rewrite};
 use isobit_ir::{Def, Function, Inst, Op, Region, Value, Values};
 use smallvec::SmallVec;
 
-pub fn sweep(function: &Function) -> Function {
+pub fn remove_dead_code(function: &Function) -> Function {
     rewrite(function, Liveness::new(function))
 }
 
