@@ -101,7 +101,7 @@ def source_written_in_the_next_iteration(m):
 
 
 def reshaped_copy_returned(m):
-    flat = m[:, ::2].reshape(-1, 1).T.ravel()
+    flat = m.T.ravel()
     m[0, 0] = 3
     return flat
 
@@ -112,6 +112,14 @@ def reshaped_copy_in_a_loop(m):
         total += flat[0]
         m[0, 0] += 1
     return total
+
+
+def reshaped_copy_from_a_branch(m):
+    flat = np.zeros(4)
+    if m[1, 1] > 0:
+        flat = m.T.ravel()
+    m[0, 0] = 9
+    return flat[0]
 
 
 def table_written_through_a_row(m):
@@ -142,6 +150,7 @@ REFUSED = {
     source_written_in_the_next_iteration: "is a view on some paths",
     reshaped_copy_returned: "is read after `m` is written",
     reshaped_copy_in_a_loop: "is read after `m` is written",
+    reshaped_copy_from_a_branch: "is a view on some paths",
     table_written_through_a_row: "a module-level array",
     type_from_a_branch: "only numbers and arrays can depend on the path",
     wider_out: "works in f32 here, but `out` is an array of f64",
@@ -152,7 +161,7 @@ REFUSED = {
 @pytest.mark.parametrize("function", REFUSED)
 def test_what_would_differ_from_numpy_is_refused(function):
     with pytest.raises(ib.CompileError, match=REFUSED[function]):
-        ib.kernel(function).using(target="interp")(np.ones((2, 4))[:, : 4 if "returned" in function.__name__ else 2])
+        ib.kernel(function).using(target="interp")(np.ones((2, 2)))
 
 
 def _pick(u, v, count):

@@ -113,3 +113,16 @@ def test_any_byte_but_zero_is_true(isobit, target):
     every = np.arange(256, dtype=np.uint8)
     want = np.stack([every != 0, every == 0]).astype(np.uint8)
     isobit.expect(kernel, {"x": every.view(bool)}, [want], target=target)
+
+
+@pytest.mark.on_devices
+def test_a_fraction_that_passes_through_an_integer_loses_its_sign(isobit, target):
+    source = isobit.source("""
+        @ib.kernel
+        def through(x: f32[n], y: f64[n]):
+            return f32(i32(x)), f32(i64(x)), f64(i32(y)), f64(i64(y))
+    """)
+    x = np.linspace(-0.9, 0, 19)
+    isobit.expect(
+        source, {"x": x.astype("f4"), "y": x}, [np.zeros(19, it) for it in ("f4", "f4", "f8", "f8")], target=target
+    )

@@ -117,3 +117,15 @@ def test_a_cluster_that_loses_a_worker(tmp_path, monkeypatch):
     want = contract.total(ib.sin(smooth(x))), math.fsum(x), np.argmax(x), smooth(x[:5001])
     for result, wanted in zip(got, want, strict=True):
         assert_same_bits(np.asarray(result), wanted)
+
+
+def test_an_exact_sum_of_complex_terms():
+    z = RNG.standard_normal((9, 4)).view(complex)
+    want = [[math.fsum(part) for part in (column.real, column.imag)] for column in z.T]
+    assert_same_bits(computed(ib.fsum(da.from_array(z, 2), axis=0)).view("f8"), np.ravel(want))
+
+
+def test_unknown_sizes_of_a_kept_axis_are_named():
+    cube = da.ones((4, 3, 3), chunks=2)
+    with pytest.raises(ib.ArgumentError, match="compute_chunk_sizes"):
+        ib.sum(cube[cube[:, 0, 0] > 0], axis=(1, 2))

@@ -296,7 +296,7 @@ def test_check_explain_and_emit():
 
 def test_a_complex_number_has_no_place_in_out():
     @ib.kernel
-    def scaled(z, factor: ib.c128):
+    def scaled(z, factor: ib.c64):
         return np.sum(z), z * factor
 
     z, out = np.array([1j, 2]), np.empty(2, complex)

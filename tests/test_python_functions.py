@@ -204,6 +204,9 @@ def test_an_int_that_does_not_fit_is_refused():
     for operand in (small, small[None], small[0]):
         with pytest.raises(ib.ArgumentError, match="`high` is 256, out of range for u8"):
             ib.clip(operand, 0, 256)
+    with pytest.raises(ib.ArgumentError, match="`low` is -1"):
+        ib.clip(small, -1, 300.5)
+    assert_same_bits(ib.div(small, 256), small / 256)
 
 
 def test_operands_by_name():

@@ -111,6 +111,9 @@ CHANGED_AT_THE_MODULE_LEVEL = [
     "U = np.array([1, 2])\nT = U\nU *= 2",
     "T = [1, 2]\nfor _ in range(1):\n    T[0], T[1] = T[1], T[0]",
     "T = [1, 2]\nfor _ in range(1):\n    T.reverse()",
+    "T = np.array([[1], [2]])\nfor row in T:\n    row *= 5",
+    "T = np.array([1, 2])\nU, _ = np.asarray(T), 1\nU[0] = 5",
+    "from tools import T\nU = T\nU[0] = 3",
     "T = [1, 2]\nU = (T := [3, 4])",
     "T = [1, 2]\nif __name__ == 'kernels':\n    T = [3, 4]",
     "import tools\ntools.T = [3, 4]\nT = tools.T",
@@ -126,6 +129,18 @@ def test_a_value_that_only_running_the_module_would_tell_is_refused(isobit, text
     done = isobit.command("run", isobit.source(f"import numpy as np\n{text}{FIRST_OF_T}"), target="interp")
     assert done.returncode == 2
     assert "without running the module" in done.stderr or "outside a function" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "N = 7\nM = N\nM += 1\nT = (N,)",
+        "T = np.array([7, 8])\nN = T.shape[0]\nN -= 1\nU = T.copy()\nU[0] = 5",
+        "T = np.array([7, 8])\nU = T\nU = U * 2\nU[0] = 5",
+    ],
+)
+def test_a_value_that_nothing_changes_is_taken(isobit, text):
+    isobit.expect(isobit.source(f"import numpy as np\n{text}{FIRST_OF_T}"), {}, [np.int64(7)], target="interp")
 
 
 def test_a_star_import_heeds_all(isobit):

@@ -95,9 +95,10 @@ def _reduce_block(reduction: Reduction, axes: Shape, dtype: Any, block: Any) -> 
 
 def _merge_blocks(plan: Plan, terms: Any, kept: int, meta: Any) -> Any:
     """Reduces all but the first `kept` axes."""
-    if plan.needs_positions and math.isnan(math.prod(terms.shape[kept:])):
+    is_flattened = plan.needs_runs and terms.ndim > kept + 1
+    if plan.needs_positions and math.isnan(math.prod(terms.shape[0 if is_flattened else kept :])):
         raise ArgumentError("`terms` has chunks of unknown sizes; call its `compute_chunk_sizes` first")
-    if plan.needs_runs and terms.ndim > kept + 1:
+    if is_flattened:
         terms = _flattened(terms, kept)
     starts = tuple(tuple(itertools.accumulate(it, initial=0)) for it in terms.chunks[kept:])
     start = functools.partial(_start, plan, starts)

@@ -19,7 +19,7 @@ from isobit._types import BY_NAME, ElementType, element_of
 from isobit.errors import ArgumentError, CompileError
 
 #: The names that generated text has for itself.
-_TAKEN = re.compile(r"isobit|helper|result|(n|i|x|out)\d+")
+_TAKEN = re.compile(r"isobit|helper|result|bool|int|float|complex|(n|i|x|out)\d+")
 
 
 class Formula(NamedTuple):

@@ -34,7 +34,7 @@ def parts_of(terms: Any, axis: Axis, using: Using) -> Any:
     home = home_of({"terms": terms})
     array = view("terms", terms, home)
     if element_of(array.dtype) not in _FLOATS:
-        raise ArgumentError(f"`terms` must be floats, but they are {array.dtype}; integers add exactly as they are")
+        raise ArgumentError(f"`terms` must be real floats, but they are {array.dtype}")
     axes = axes_of(axis, array.ndim)
     parts = home.empty((*reduced_shape(array.shape, axes, False), WORDS), np.dtype(np.int64))
     accumulate._under(using)._run(home, (_matrix(array, axes, home), _matrix(parts, (parts.ndim - 1,), home)), None, [])

@@ -8,6 +8,9 @@ from isobit._generated import constant
 from isobit._options import Builtin
 from isobit.errors import ArgumentError
 
+#: The parameters that take one type.
+_MEETING = ("x", "y", "z", "low", "high")
+
 
 class Function(Broadcasting, Builtin):
     """One of isobit's element-wise functions. It takes the keywords that it takes in a kernel, and `out`."""
@@ -38,5 +41,9 @@ class Function(Broadcasting, Builtin):
         texts += [
             f"{name}={constant(name, value)}".replace("{", "{{").replace("}", "}}") for name, value in named.items()
         ]
-        alike = frozenset(place for place, name in enumerate(names) if name in ("x", "y", "z", "low", "high"))
+        # A quotient is a float, and `clip` takes the maximum before it looks at `high`.
+        meeting = {"div": (), "clip": ("x", "low") if type(args[-1]) is float else _MEETING}.get(
+            self.__name__, _MEETING
+        )
+        alike = frozenset(place for place, name in enumerate(names) if name in meeting)
         return Formula(f"isobit.{self.__name__}({', '.join(texts)})", tuple(names), alike=alike), operands

@@ -93,9 +93,12 @@ class PythonFunc(Func):
             result = self._for_each(given, self._takes_whole_arrays(args, named))
         if out is None:
             return result
-        for (name, array), own in zip(outputs(out).items(), result if type(result) is tuple else [result], strict=True):
-            np.copyto(np.asarray(view(name, array, Home())), own, casting="no")
-        return out
+        results, arrays = list(result) if type(result) is tuple else [result], outputs(out)
+        places = [place for place, it in enumerate(results) if np.ndim(it) or len(results) == len(arrays)]
+        for place, (name, array) in zip(places, arrays.items(), strict=True):
+            np.copyto(np.asarray(view(name, array, Home())), results[place], casting="no")
+            results[place] = array
+        return tuple(results) if type(result) is tuple else results[0]
 
     def _takes_whole_arrays(self, args: tuple[Any, ...], named: Mapping[str, Any]) -> bool:
         """As the compiler decides, if it can read a body that is being debugged."""

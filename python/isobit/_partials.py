@@ -47,13 +47,16 @@ class Plan:
 
 class _Exact(Plan):
     def start(self, block: Any, first: Sequence[int], shape: Sequence[int]) -> Any:
-        return parts_of(self._converted(block), range(-len(shape), 0), self.reduction._using)
+        terms = self._converted(block)
+        halves = (terms.real, terms.imag) if self.result.kind == "c" else (terms.astype(self.result, copy=False),)
+        return np.stack([parts_of(it, range(-len(shape), 0), self.reduction._using) for it in halves], axis=-2)
 
     def merge(self, partials: Sequence[Any]) -> Any:
         return functools.reduce(np.add, partials)
 
     def finish(self, partial: Any) -> Any:
-        return fsum_finish(partial, self.result)
+        sums = fsum_finish(partial, np.empty(0, self.result).real.dtype)
+        return sums.view(self.result)[..., 0][()]
 
 
 class _Position(Plan):

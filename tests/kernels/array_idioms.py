@@ -331,7 +331,13 @@ def numbers_reduce_as_arrays(a, i):
 
 
 def clip_promotes_once_and_never_wraps(t, u, n):
-    return np.clip(t, 0.1, np.float64(1)), np.clip(u, 0, 100 * n), u.clip(-n, 200), np.clip(u, 100 * n, 1000.0)
+    return (
+        np.clip(t, 0.1, np.float64(1)),
+        np.clip(u, 0, 100 * n),
+        u.clip(-n, 200),
+        np.clip(u, 100 * n, 1000.0),
+        np.clip(100 * n, u, u),
+    )
 
 
 def at_takes_no_number_as_weak(t, u, i, n):
@@ -340,7 +346,8 @@ def at_takes_no_number_as_weak(t, u, i, n):
 
 
 def types_of_three(u, h):
-    return np.concatenate((u[0].astype(np.int16), u[1].astype(np.uint16), h.astype(np.float32)))
+    a, b, c = u[0].astype(np.int16), u[1].astype(np.uint16), h.astype(np.float32)
+    return np.concatenate((a, b, c)), np.array([a[0], b[0], c[0]])
 
 
 def narrow_bounds_and_large_constants(u):
@@ -415,3 +422,20 @@ def a_method_keeps_its_array(x, n):
 
 def a_shape_from_a_product(n):
     return np.zeros(np.dot(np.arange(n), np.arange(n) + 1))
+
+
+def a_reshaped_copy_beside_a_swap(s, n):
+    u, v = s + 1, s * 2
+    for _ in range(n):
+        flat = u.T.ravel()
+        for i in range(7):
+            v[i, 0] = flat[i] + 1
+        u, v = v, u
+    return u
+
+
+def narrower_outs(i, t):
+    greatest = np.zeros((5, 7))
+    np.maximum.reduce(t, axis=0, out=greatest)
+    np.cumsum(i, out=i)
+    return greatest

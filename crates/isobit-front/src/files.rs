@@ -1,5 +1,6 @@
 //! The scope of a source file, found without running it, and its imports.
 
+use crate::changes::Change;
 use crate::file::{Entry, File, ModuleName};
 use crate::lower::is_library_member;
 use crate::scope::{Binding, Constant, Context, Definition, Library, Scope, Unresolved};
@@ -115,14 +116,21 @@ impl FileScope {
             }
         }
         let Some((place, entry)) = latest else { return Ok(None) };
+        let change = self.file.changes.of(name, *place..self.before);
+        let is_own = |module: &ModuleName| module.level > 0 || Library::named(&module.dotted).is_none();
+        let entry = match entry {
+            Entry::Module(module) if is_own(module) && change == Some(Change::Store) => &Entry::Unknown,
+            Entry::Member(module, _) if is_own(module) && change >= Some(Change::Call) => &Entry::Unknown,
+            _ => entry,
+        };
         Ok(Some(match entry {
             Entry::Module(module) => self.module(module),
             Entry::Member(module, member) => Binding::Member(Box::new(self.module(module)), member.clone()),
             Entry::Function(function) => Binding::Function(self.definition(*place, function)),
-            Entry::Constant { expression, unpacking, is_augmented } => Binding::Constant(Constant {
+            Entry::Constant(expression, unpacking) => Binding::Constant(Constant {
                 expression: expression.clone(),
                 unpacking: unpacking.clone(),
-                is_augmented: *is_augmented,
+                may_be_changed: change.is_some(),
                 context: self.context(*place),
             }),
             Entry::Unknown => {

@@ -6,6 +6,7 @@
 //!
 //! Within the language's limits, recursion can go deep: call this crate on a thread with a large stack.
 
+mod changes;
 mod declaration;
 mod diagnostic;
 mod exact;

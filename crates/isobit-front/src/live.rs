@@ -177,7 +177,7 @@ impl Value {
 
     fn binding(self) -> Binding {
         let context = Context { source: self.source, scope: Arc::new(Libraries(FxHashMap::default())) };
-        Binding::Constant(Constant { expression: self.expression, unpacking: vec![], is_augmented: false, context })
+        Binding::Constant(Constant { expression: self.expression, unpacking: vec![], may_be_changed: false, context })
     }
 }
 

@@ -76,7 +76,7 @@ pub struct Constant {
     pub expression: Arc<Expr>,
     /// For each tuple that is unpacked on the way: the member's place, and the number of targets.
     pub unpacking: Vec<(usize, usize)>,
-    /// Whether it comes from `+=` or the like, which changes an array or a list in place.
-    pub is_augmented: bool,
+    /// Whether the module goes on to change it in place, if it is an array or a list.
+    pub may_be_changed: bool,
     pub context: Context,
 }

@@ -78,15 +78,26 @@ impl<'k, 'py> Arguments<'k, 'py> {
         } else {
             return Ok(false);
         };
-        let wanted = self.kernel.parameters().get(self.given.len());
-        self.given.push(match given {
-            Given::Weak(real) if wanted.is_some_and(|it| it.is_complex() && it.rank() == Some(1)) => Given::Complex {
-                parts: Box::new(Array::weak_complex(real.to_f64(), 0.0).or_raise(self.py)?),
-                is_weak: true,
-            },
-            given => given,
-        });
+        let given = self.as_wanted(given).or_raise(self.py)?;
+        self.given.push(given);
         Ok(true)
+    }
+
+    /// One of Python's own numbers converts to the next parameter's complex type.
+    fn as_wanted(&self, given: Given<'py>) -> isobit::Result<Given<'py>> {
+        let wanted =
+            self.kernel.parameters().get(self.given.len()).filter(|it| it.is_complex() && it.rank() == Some(1));
+        let Some(part) = wanted.and_then(|it| it.element()) else { return Ok(given) };
+        let parts = match &given {
+            Given::Weak(real) => vec![*real, 0.0.into()],
+            Given::Complex { parts, is_weak: true } => parts.numbers().collect(),
+            _ => return Ok(given),
+        };
+        let mut array = Array::zeros(part, &[2])?;
+        for (bytes, number) in array.bytes_mut().chunks_exact_mut(part.bytes()).zip(parts) {
+            bytes.copy_from_slice(&number.cast(part).bits().to_le_bytes()[..part.bytes()]);
+        }
+        Ok(Given::Complex { parts: Box::new(array.complex()?), is_weak: false })
     }
 
     /// Leaves the parameters that have no argument yet to their defaults. What is taken next belongs to `out`.

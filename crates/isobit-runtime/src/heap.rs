@@ -31,7 +31,10 @@ impl Heap {
     /// The contents are unspecified.
     pub fn allocate(&self, count: i64, element_bytes: i64) -> Option<*mut u8> {
         let bytes = usize::try_from(count).ok()?.checked_mul(usize::try_from(element_bytes).ok()?)?;
-        let block = take_spare(bytes).or_else(|| Block::new(bytes))?;
+        let block = take_spare(bytes).or_else(|| Block::new(bytes)).or_else(|| {
+            SPARE.lock().clear();
+            Block::new(bytes)
+        })?;
         let start = block.start();
         self.shard(start).insert(start.addr(), Counted { block, references: 1 });
         Some(start)

@@ -63,7 +63,10 @@ fn ask() -> bool {
                 thread::sleep(PERIOD);
                 DUE.store(1, Relaxed);
             };
-            thread::Builder::new().name("isobit-timer".into()).spawn(timer).ok();
+            if thread::Builder::new().name("isobit-timer".into()).spawn(timer).is_err() {
+                // With no timer, every poll asks.
+                DUE.store(1, Relaxed);
+            }
         }
     }
     IS_STOPPING.load(Relaxed)

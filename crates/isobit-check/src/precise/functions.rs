@@ -1,4 +1,5 @@
-//! The contract's functions on [`Real`]s. dashu-float computes them, and C's Annex F gives the special values.
+//! The contract's functions on [`Real`]s. dashu-float computes them. The special values are those of C's Annex F, and
+//! the host's library gives a few of those.
 
 use super::real::Real::{Finite, Special};
 use super::real::{Arithmetic, RANGE, Real, order};

@@ -14,7 +14,10 @@ impl<'a> Printer<'a> {
                 let element = this.function.element(result);
                 this.dialect.literal(element, element.wrap(lane as i128))
             }
-            (Op::Shuffle(picked), _) => this.lane(args[0], picked[lane] as usize),
+            (Op::Shuffle(picked), _) => {
+                let (picked, count) = (picked[lane] as usize, this.lanes(args[0]).len());
+                this.lane(args[picked / count], picked % count)
+            }
             (Op::Extract, Some(chosen)) => this.lane(args[0], chosen),
             (Op::Extract, None) => {
                 let arm = |lane| format!("{} == {lane} ? {} : ", this.name(args[1]), this.lane(args[0], lane));

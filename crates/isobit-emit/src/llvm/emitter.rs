@@ -105,13 +105,13 @@ impl<'a> Emitter<'a> {
                 self.shuffle(a, b, lanes.iter().copied())
             }
             Op::Shuffle(lanes) => self.pick(self.get(args[0]), lanes.iter().copied()),
-            Op::Element(_) => self.get(args[0]),
             Op::Any => self.any(self.get(args[0])),
             Op::Dispatch(_) | Op::Shared(_) | Op::Barrier | Op::Fold(_) | Op::AtomicAdd => {
                 panic!("code for a CPU holds {:?}", inst.op)
             }
             Op::Reduce(_)
             | Op::Turn
+            | Op::Element(_)
             | Op::Lanes(..)
             | Op::Index { .. }
             | Op::Fill

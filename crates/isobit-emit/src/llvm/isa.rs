@@ -1,4 +1,4 @@
-//! All that differs between instruction sets. It bears only on speed.
+//! The instruction sets, and what each offers. None of it bears on a bit.
 
 /// The vector instructions that the text is written for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

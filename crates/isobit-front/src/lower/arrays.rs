@@ -185,7 +185,11 @@ impl Lowerer<'_> {
     }
 
     fn is_held(&self, root: Value) -> bool {
-        self.arrays.origins.iter().filter_map(|origin| self.owned_by(origin.owner?)).any(|owned| owned.root == root)
+        self.held_roots().any(|held| held == root)
+    }
+
+    pub(super) fn held_roots(&self) -> impl Iterator<Item = Value> {
+        self.arrays.origins.iter().filter_map(|origin| Some(self.owned_by(origin.owner?)?.root))
     }
 
     /// Lets the caller's variables own the arrays that a helper has made, from number `first` on, and now returns.

@@ -47,7 +47,7 @@ impl Lowerer<'_> {
             }
             (Item::Text(a), Item::Text(b)) if is_equality => Ok(Number::Bool(op.holds(a.cmp(b)))),
             (Item::Complex(_), _) | (_, Item::Complex(_)) => self.complex_comparison(op, a, b),
-            (Item::Tuple(x), Item::Tuple(y)) if is_equality && (x.is_list != y.is_list || !a.nests_like(b)) => {
+            (Item::Tuple(_), Item::Tuple(_)) if is_equality && !(a.nests_like(b) && a.has_brackets_of(b)) => {
                 Ok(Number::Bool(op == Comparison::Ne))
             }
             (Item::Tuple(_), Item::Tuple(_)) if is_equality => {

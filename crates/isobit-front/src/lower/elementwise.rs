@@ -162,6 +162,9 @@ impl Lowerer<'_> {
         let apply = |lowerer: &mut Self| match (function, keywords.rounding) {
             (_, Some(rounding)) => lowerer.directed_call(builtin, function, &operands, rounding, keywords.accuracy()),
             (Elementwise::Rcp64h, _) => lowerer.rcp64h(builtin, &operands, keywords.accuracy()),
+            (Elementwise::Power, _) if keywords.accuracy().is_some() => {
+                lowerer.apply_function(builtin, Elementwise::Math("pow"), &operands)
+            }
             (Elementwise::Power, _) => {
                 lowerer.binary(BinaryOp::Pow, &operands[0], &operands[1], keywords.last_is_fixed)
             }

@@ -111,7 +111,8 @@ impl Lowerer<'_> {
 
     /// NumPy brings all to one type at once, and a bound that is Python's `int` never wraps.
     fn clip_operands(&mut self, operands: &[Number]) -> Result<Vec<Number>> {
-        let ty = self.common_type(operands)?;
+        let first = Ty::typed(operands[0].ty().scalar);
+        let ty = self.common_of([first].into_iter().chain(operands[1..].iter().map(Number::ty)).collect())?;
         let convert = |(place, operand): (usize, &Number)| {
             if place == 0 || operand.ty() != Ty::INT || ty.kind() != Kind::Integer {
                 return self.cast(operand, ty);

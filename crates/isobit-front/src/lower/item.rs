@@ -217,6 +217,24 @@ impl Item {
         }
     }
 
+    /// Whether Python has no way to change it in place.
+    pub fn is_immutable(&self) -> bool {
+        match self {
+            Item::Tuple(tuple) => !tuple.is_list && tuple.members.iter().all(Item::is_immutable),
+            other => matches!(
+                other,
+                Item::Number(_) | Item::Complex(_) | Item::Text(_) | Item::Type(_) | Item::Size(_) | Item::None
+            ),
+        }
+    }
+
+    /// Whether the two have their tuples and their lists in the same places.
+    pub fn has_brackets_of(&self, other: &Item) -> bool {
+        self.as_tuple().zip(other.as_tuple()).is_none_or(|(a, b)| {
+            a.is_list == b.is_list && a.members.iter().zip(&b.members).all(|(a, b)| a.has_brackets_of(b))
+        })
+    }
+
     /// Whether the two nest alike.
     pub fn nests_like(&self, other: &Item) -> bool {
         match (self.as_tuple(), other.as_tuple()) {

@@ -49,6 +49,16 @@ impl Lowerer<'_> {
     }
 
     fn constant(&mut self, constant: &Constant, name: &str) -> Result<Item> {
+        let item = self.assigned_value(constant, name)?;
+        if constant.may_be_changed && !item.is_immutable() {
+            let message =
+                format!("`{name}` may be changed in place, so its value is not known without running the module");
+            return Err(self.fail(message, "give it its value in a plain assignment, or pass it as an argument"));
+        }
+        Ok(item)
+    }
+
+    fn assigned_value(&mut self, constant: &Constant, name: &str) -> Result<Item> {
         let key = Arc::as_ptr(&constant.expression);
         if let (Some((_, item)), []) = (self.constants.get(&key), constant.unpacking.as_slice()) {
             return Ok(item.clone());
@@ -71,11 +81,6 @@ impl Lowerer<'_> {
 
     fn evaluate_constant(&mut self, constant: &Constant) -> Result<Item> {
         let item = self.expression(&constant.expression)?;
-        if constant.is_augmented && (item.is_array() || item.as_tuple().is_some_and(|tuple| tuple.is_list)) {
-            let message =
-                "this changes an array or a list in place, so its value is not known without running the module";
-            return Err(self.fail(message, "write a plain assignment, as in `a = a * 2`"));
-        }
         let item = item.map_views(|view| Ok(View { read_only: Some(ReadOnly::Constant), ..view.clone() }))?;
         // A typed function's result is computed where it is used, since it is the library that gives its bits.
         let is_folded = |leaf: &Item| match leaf {

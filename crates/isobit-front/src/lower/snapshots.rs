@@ -4,6 +4,7 @@ use super::views::View;
 use super::{Lowerer, Place};
 use crate::diagnostic::Result;
 use crate::independence::{Access, may_be_one_array, may_be_one_array_later};
+use isobit_ir::Value;
 use std::ops::Range;
 
 /// A copy that a branch or a loop hands on for a view. That is right only while neither is written.
@@ -21,6 +22,8 @@ pub struct Snapshot {
 pub struct ReshapedCopy {
     source: View,
     pub copy: View,
+    /// The roots that were then known to be other arrays than the source.
+    others: Vec<Value>,
     since: usize,
     place: Place,
 }
@@ -32,11 +35,16 @@ impl Lowerer<'_> {
         let since = outer_loop.map_or(now, |start| start.accesses);
         let earlier = self.loop_starts.first().map_or(now, |start| start.accesses)..now;
         self.arrays.snapshots.push(Snapshot { source: source.clone(), copy: copy.clone(), since, earlier, place });
+        // A copy of such a copy stands for the same array.
+        if let Some(reshaped) = self.arrays.reshaped_copies.iter().find(|it| it.copy.root == source.root) {
+            self.note_snapshot(&reshaped.source.clone(), copy);
+        }
     }
 
     pub(super) fn note_reshaped_copy(&mut self, source: &View, copy: &View) {
         let (source, copy, since, place) = (source.clone(), copy.clone(), self.accesses.len(), self.place());
-        self.arrays.reshaped_copies.push(ReshapedCopy { source, copy, since, place });
+        let others = self.held_roots().filter(|&root| !self.may_overlap(root, source.root)).collect();
+        self.arrays.reshaped_copies.push(ReshapedCopy { source, copy, others, since, place });
     }
 
     fn is_write_in_family(&self, access: &Access, view: &View) -> bool {
@@ -78,8 +86,11 @@ impl Lowerer<'_> {
         self.arrays.reshaped_copies.iter().try_for_each(|copy| self.check_reshaped_copy(copy))
     }
 
-    fn check_reshaped_copy(&self, ReshapedCopy { source, copy, since, place }: &ReshapedCopy) -> Result<()> {
-        let Some(write) = self.writes_to(source, *since).next() else { return Ok(()) };
+    fn check_reshaped_copy(&self, ReshapedCopy { source, copy, others, since, place }: &ReshapedCopy) -> Result<()> {
+        let Some(write) = self.writes_to(source, *since).find(|&write| !others.contains(&self.accesses[write].root))
+        else {
+            return Ok(());
+        };
         let loops = self.arrays.loops.iter().chain(self.grids.iter().map(|grid| &grid.accesses));
         let repeated = loops.filter(|span| span.start >= *since && span.contains(&write)).map(|span| span.start).min();
         if self.accesses[repeated.unwrap_or(write)..].iter().all(|access| access.root != copy.root) {

@@ -71,7 +71,7 @@ impl Lowerer<'_> {
         };
         // Here NumPy treats Python's numbers as 64 bits wide.
         let dtypes: Vec<Dtype> = numbers.iter().map(|number| Dtype::real(number.ty()).typed()).collect();
-        let dtype = dtype.map_or_else(|| self.common_dtype(&dtypes), Ok)?.typed();
+        let dtype = dtype.map_or_else(|| self.entries_dtype(&dtypes), Ok)?.typed();
         Ok(Some(Item::Table(Rc::new(TableView { is_array: true, made, ..self.table(&numbers, dtype.ty, shape)? }))))
     }
 

@@ -17,6 +17,11 @@
 #define ISOBIT_EACH_TRIP
 #endif
 
+/* Intel's compiler turns a conversion to an integer and back into `trunc`, which gives -0 between -1 and 0. */
+#define ISOBIT_TO_INTEGER(name, Float, Integer, limit)                    \
+    ISOBIT_HELPER Integer isobit_##name(Float a) {                        \
+        return a >= -limit && a < limit && fabs(a) >= 1 ? (Integer)a : 0; \
+    }
 #define ISOBIT_FLOAT(type, Float, Bits)                                                         \
     ISOBIT_HELPER Bits isobit_##type##_to_bits(Float a) { return as_##Bits(a); }                \
     ISOBIT_HELPER Float isobit_##type##_from_bits(Bits a) { return as_##Float(a); }             \
@@ -24,7 +29,9 @@
     ISOBIT_HELPER Float isobit_##type##_ceil(Float a) { return ceil(a); }                       \
     ISOBIT_HELPER Float isobit_##type##_trunc(Float a) { return trunc(a); }                     \
     ISOBIT_HELPER Float isobit_##type##_rint(Float a) { return rint(a); }                       \
-    ISOBIT_HELPER Float isobit_##type##_fma(Float a, Float b, Float c) { return fma(a, b, c); }
+    ISOBIT_HELPER Float isobit_##type##_fma(Float a, Float b, Float c) { return fma(a, b, c); } \
+    ISOBIT_TO_INTEGER(type##_to_i32, Float, int, 0x1p31f)                                       \
+    ISOBIT_TO_INTEGER(type##_to_i64, Float, long, 0x1p63f)
 
 ISOBIT_FLOAT(f32, float, uint)
 

@@ -14,7 +14,7 @@ pub const OPENCL: Device = Device {
         buffer_qualifier: "__global ",
         helper_prefix: "isobit_",
         trusts_operator: |prim, _| prim != Prim::Div,
-        trusts_conversion: |_, _| true,
+        trusts_conversion: |from, to| !(from.is_float() && to.is_signed()),
         native: super::native::opencl,
     },
     prelude,

@@ -7,7 +7,7 @@ use crate::diagnostic::Result;
 use crate::lower::Lowerer;
 use crate::lower::calls::Signature;
 use crate::lower::item::{Item, Number};
-use crate::lower::library::{self, Builtin, Callee};
+use crate::lower::library::{self, Builtin, Callee, Elementwise};
 use crate::lower::types::{Dtype, Ty};
 use crate::scope::Library;
 use crate::syntax::Argument;
@@ -42,7 +42,9 @@ impl Lowerer<'_> {
             self.number_as_terms(&mut items)?;
         }
         let result = lower(self, builtin, &items)?;
-        if let Some(place) = parameters.split(' ').position(|word| word == "dtype=").filter(|_| out.is_array()) {
+        if let Some(place) = parameters.split(' ').position(|word| word == "dtype=").filter(|_| out.is_array())
+            && !matches!(items[0].elementwise(), Some(Elementwise::Extreme(_)))
+        {
             self.check_working_type(builtin, &result, &items[place], &out)?;
         }
         self.deliver(result, &out)
@@ -73,7 +75,12 @@ impl Lowerer<'_> {
             return Ok(());
         }
         let (own, wanted) = (self.dtype_of(result)?.typed(), self.dtype_of(out)?);
-        if own == wanted {
+        // Integers wrap to the same bits in either type.
+        if own == wanted
+            || (own.ty.scalar.is_integer()
+                && wanted.ty.scalar.is_integer()
+                && wanted.ty.scalar.bits() <= own.ty.scalar.bits())
+        {
             return Ok(());
         }
         let message = format!("{builtin} works in {own} here, but `out` is an array of {wanted}");

@@ -177,6 +177,12 @@ impl Lowerer<'_> {
         self.converted(&array.into(), dtype.unwrap_or(own).typed())
     }
 
+    /// `np.array` promotes its entries from left to right.
+    pub fn entries_dtype(&mut self, dtypes: &[Dtype]) -> Result<Dtype> {
+        let none = self.common_dtype(&[])?;
+        dtypes.iter().try_fold(none, |common, &next| self.common_dtype(&[common, next]))
+    }
+
     /// An array of nested tuples or lists.
     pub fn literal_array(&mut self, item: &Item, dtype: Option<Dtype>) -> Result<Item> {
         if let Some(table) = self.literal_table(item, dtype)? {
@@ -186,7 +192,7 @@ impl Lowerer<'_> {
         for leaf in item.leaves() {
             dtypes.push(self.dtype_of(leaf)?.typed());
         }
-        let dtype = dtype.map_or_else(|| self.common_dtype(&dtypes), Ok)?;
+        let dtype = dtype.map_or_else(|| self.entries_dtype(&dtypes), Ok)?;
         let Some(shape) = crate::lower::tables::rectangular_shape(item) else {
             let message = "`np.array` takes a tuple or a list that is not empty, with rows of one length";
             return Err(self.fail(message, "for other arrays, write `np.zeros(…)` and assign the elements"));

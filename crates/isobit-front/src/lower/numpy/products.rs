@@ -94,6 +94,7 @@ impl Lowerer<'_> {
     /// `np.dot`, or `np.inner`, which sums over the last axis of both.
     pub fn dot_call(&mut self, a: &Item, b: &Item, is_inner: bool) -> Result<Item> {
         if [a, b].iter().any(|item| matches!(item, Item::Number(_) | Item::Complex(_))) {
+            self.arrays.reduces_a_number |= !a.is_array() && !b.is_array();
             let (a, b) = (self.typed(a.clone()), self.typed(b.clone()));
             return self.plain_operator(BinaryOp::Mul, &a, &b);
         }
