@@ -19,7 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SUBSTITUTES = {
     r"^pip install .*": "true",  # scripts/check-installs
     r"^scripts/test.*|^cargo build .*": "true",
-    r"^.*\b(bench|scripts)/\S+\.py.*|.* -m random_kernels .*|^cargo fuzz .*": "true",
+    r"^.*\b(bench|scripts)/\S+\.py.*|.* -m random_kernels\b.*|^cargo fuzz .*": "true",
     r"&& (nvcc|icpx|hipcc) .*": "",  # test_cuda_code.py, test_hip.py and scripts/check_sycl.py
     r"^cargo run --release --": "isobit",
     r"^(isobit selftest) --": r"\1 examples/dot --",

@@ -80,7 +80,7 @@ def compare(outcome: Outcome, target: str) -> None:
                 counts["plain"] = 1
 
 
-def define(source: str) -> ib.Kernel:
+def define(source: str) -> Any:
     names: dict[str, Any] = {"__name__": "generated"}
     linecache.cache["generated.py"] = (len(source), None, source.splitlines(keepends=True), "generated.py")
     exec(compile(source, "generated.py", "exec"), names)
