@@ -33,6 +33,16 @@ def source_written_in_the_next_iteration(m):
     return total
 
 
+def handed_on_and_written_in_the_next_iteration(m):
+    a, b = np.zeros(2), np.zeros(2)
+    for _ in range(2):
+        for i in range(2):
+            b = m[i]
+        a[:] = 7
+        a = b
+    return a
+
+
 def reshaped_copy_returned(m):
     flat = m.T.ravel()
     m[0, 0] = 3
@@ -81,6 +91,7 @@ def unknown_mode(m):
 REFUSED = {
     written_in_the_next_iteration: "is a view on some paths",
     source_written_in_the_next_iteration: "is a view on some paths",
+    handed_on_and_written_in_the_next_iteration: "is a view on some paths",
     reshaped_copy_returned: "is read after `m` is written",
     reshaped_copy_in_a_loop: "is read after `m` is written",
     reshaped_copy_from_a_branch: "is a view on some paths",

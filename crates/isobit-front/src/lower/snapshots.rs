@@ -5,7 +5,6 @@ use super::{Lowerer, Place};
 use crate::diagnostic::Result;
 use crate::independence::{Access, may_be_one_array, may_be_one_array_later};
 use isobit_ir::Value;
-use std::ops::Range;
 
 /// A copy that a branch or a loop hands on for a view. That is right only while neither is written.
 pub struct Snapshot {
@@ -13,8 +12,10 @@ pub struct Snapshot {
     copy: View,
     /// The first access that may follow it while its source is the same array.
     since: usize,
-    /// The accesses that stand before it in the loops around it, and so follow it in a later iteration.
-    earlier: Range<usize>,
+    /// The first access after the copy's own.
+    made: usize,
+    /// The first access of the outermost loop around it. All of that loop's follow it in a later iteration.
+    repeated_from: Option<usize>,
     place: Place,
 }
 
@@ -33,8 +34,15 @@ impl Lowerer<'_> {
         let (now, place) = (self.accesses.len(), self.place());
         let outer_loop = self.loop_starts.iter().find(|start| source.root.index() < start.values);
         let since = outer_loop.map_or(now, |start| start.accesses);
-        let earlier = self.loop_starts.first().map_or(now, |start| start.accesses)..now;
-        self.arrays.snapshots.push(Snapshot { source: source.clone(), copy: copy.clone(), since, earlier, place });
+        let repeated_from = self.loop_starts.first().map(|start| start.accesses);
+        self.arrays.snapshots.push(Snapshot {
+            source: source.clone(),
+            copy: copy.clone(),
+            since,
+            made: now,
+            repeated_from,
+            place,
+        });
         // A copy of such a copy stands for the same array.
         if let Some(reshaped) = self.arrays.reshaped_copies.iter().find(|it| it.copy.root == source.root) {
             self.note_snapshot(&reshaped.source.clone(), copy);
@@ -64,14 +72,16 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn check_snapshots(&self) -> Result<()> {
-        for Snapshot { source, copy, since, earlier, place } in &self.arrays.snapshots {
+        for Snapshot { source, copy, since, made, repeated_from, place } in &self.arrays.snapshots {
+            let loops = self.arrays.loops.iter().filter(|span| Some(span.start) == *repeated_from);
+            let repeated = loops.max_by_key(|span| span.end).cloned().unwrap_or_default();
             let is_written_later = |view: &View| {
-                let mut accesses = self.accesses.iter().take(earlier.end).skip(earlier.start);
+                let mut accesses = self.accesses.iter().take(repeated.end).skip(repeated.start);
                 accesses
                     .any(|it| self.is_write_in_family(it, view) && may_be_one_array_later(&self.b, it.root, view.root))
             };
             if self.is_written(source, *since)
-                || self.is_written(copy, earlier.end)
+                || self.is_written(copy, *made)
                 || [source, copy].into_iter().any(is_written_later)
             {
                 let message = format!(
