@@ -117,3 +117,16 @@ def test_random_schedules_change_no_bit(isobit, way):
 def test_the_default_follows_the_contiguous_axis(isobit, kernel, present, absent):
     text = isobit.command("emit", KERNELS, "--ir", kernel=kernel, target="cuda").stdout.partition("\n")[2]
     assert [word for word in present + absent if word in text] == present
+
+
+@pytest.mark.parametrize("binding", ["bind(i, thread.y)", "bind(i, block.x); bind(j, thread.x)"])
+def test_a_short_row_of_a_loop_that_is_both_parallel_and_bound(isobit, device, binding):
+    source = isobit.source("""
+        @ib.kernel
+        def twice(x: i32[m, n]):
+            for i, j in ib.grid(m, n):
+                x[i, j] *= 2
+    """)
+    x = np.arange(35, dtype=np.int32).reshape(7, 5)
+    schedule = f"parallel(i); {binding}" + ("; parallel(j)" if "block" not in binding else "")
+    isobit.expect(source, {"x": x}, [2 * x], target=device, schedule=schedule)

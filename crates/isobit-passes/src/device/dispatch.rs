@@ -2,12 +2,14 @@
 
 use super::geometry::geometry;
 use super::is_bound;
+use super::is_threaded;
 use super::parcel::Parcel;
 use super::serial::SerialCode;
 use crate::dead_code::remove_dead_code;
+use crate::loops::plan;
 use crate::outline::{captures, extract};
 use crate::rewrite::{Pass, Rewriter, inputs};
-use isobit_ir::{Build, Def, Function, Inst, Module, Nesting, Op, Region, SiteId, Value, Values};
+use isobit_ir::{Binding, Build, Def, Function, Inst, Module, Nesting, Op, Region, SiteId, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// OpenCL promises room for only 128 arguments, and a buffer takes two.
@@ -49,6 +51,8 @@ impl Pass for Dispatches {
         match data.op {
             _ if this.pass.on_device => this.copy(inst),
             Op::For(_) if is_bound(data) => {
+                let is_grid = matches!(plan(&data.op).bind, Some(Binding::Grid(_)));
+                assert!(!is_grid || !this.old.inst_contains(inst, &is_threaded), "a grid's thread is not a block");
                 let range = this.args(inst);
                 let runs = this.lt(range[0], range[1]);
                 let nesting = std::mem::take(&mut this.pass.nesting);

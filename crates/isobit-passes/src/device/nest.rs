@@ -38,7 +38,9 @@ impl<'f> Reshaping<'f> {
         let asks_to_spread =
             |inst| each(inst).info.plan.parallel || matches!(each(inst).info.plan.bind, Some(Binding::Block(_)));
         let by_default = !chain.iter().any(|&inst| asks_to_spread(inst));
-        let ends_in_threads = !has_arrays && chain.iter().any(|&inst| is_threaded(&function[inst]));
+        // Where the whole grid shares the loops, its blocks have no threads left to share more.
+        let ends_in_threads =
+            level != Level::Grid && !has_arrays && chain.iter().any(|&inst| is_threaded(&function[inst]));
 
         // The bounds of a loop that is shared out may not depend on a variable that is known only further in.
         let (mut spread, mut threads, mut later) = (Vec::<Axis>::new(), Vec::<Axis>::new(), vec![]);
