@@ -100,7 +100,7 @@ WRONG_CALLS = [
     (lambda: ib.sum(np.ones(2), axis=1), "`axis` is 1"),
     (lambda: ib.sum(np.ones((2, 2)), axis=(0, -2)), "different axes"),
     (lambda: ib.max(np.ones((0, 2)), axis=0), "`terms` is empty"),
-    (lambda: ib.fsum_parts(np.arange(3)), "`terms` must be floats"),
+    (lambda: ib.fsum_parts(np.arange(3)), "`terms` must be real floats"),
     (lambda: ib.fsum_finish(np.arange(3)), "`parts` must be i64 with a last axis of 72"),
     (lambda: fract(), "`v` has no argument"),
 ]

@@ -33,6 +33,20 @@ def down_columns(x: f32[m, n]):
 
 
 @ib.kernel
+def running_sums(x: f32[m, n]):
+    out = ib.zeros((2, m), f32)
+    for i in ib.grid(m):
+        for j in range(n):
+            out[0, i] += x[i, j]
+        total, left = f32(0), n
+        while left > 0:
+            left -= 1
+            total += x[i, left]
+        out[1, i] = total
+    return out
+
+
+@ib.kernel
 def heavy_terms(x: f32[m, n]):
     return ib.sum(ib.max(x[i]) for i in range(m))
 

@@ -46,7 +46,7 @@ pub fn cases() -> Vec<Case> {
                 accuracy: Some(level),
                 ..own("functions", ty, awkward(2))
             }));
-            cases.push(own("reductions", ty, vec![signed(ty, &[67, 601])]));
+            cases.extend(["reductions", "running"].map(|kernel| own(kernel, ty, vec![signed(ty, &[67, 601])])));
         }
     }
     for ty in [F32, F64] {

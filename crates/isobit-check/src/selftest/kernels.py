@@ -104,3 +104,27 @@ def reductions(x):
         columns[j] = ib.sum(x[:, j])
         cells[ib.argmin(x[:, j]) % 7] += x[0, j]
     return rows, columns, cells, ib.sum(x), ib.fsum(x), ib.min(x), ib.argmax(x)
+
+
+@ib.func
+def run_along(out, row):
+    total, product, j = row[0], row[0], 0
+    for k in range(len(row)):
+        total += row[k]
+    while j < len(row):
+        product *= 1 + row[j] / 64
+        j += 1
+    out[0], out[1] = total, product
+    for k in range(len(row)):
+        out[2] -= row[k] * row[k]
+
+
+@ib.kernel
+def running(x):
+    """Sums and products that a compiler must not reorder, in a few threads and in many."""
+    few, many = ib.zeros((3, 3), x.dtype), ib.zeros((3, len(x)), x.dtype)
+    for i in ib.grid(3):
+        run_along(few[:, i], x[i])
+    for i in ib.grid(len(x)):
+        run_along(many[:, i], x[i])
+    return few, many

@@ -97,6 +97,12 @@ impl<'a> Printer<'a> {
         }
     }
 
+    pub fn keep_in_order(&mut self) {
+        if let Side::Device(Device { keep_in_order: Some(pragma), .. }, _) = self.side {
+            self.line(pragma);
+        }
+    }
+
     /// The thread's number in its block.
     pub fn thread(&self) -> String {
         let [thread, _] = (self.device().0.position)(Binding::Thread(Dim::X));

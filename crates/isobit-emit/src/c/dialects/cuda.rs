@@ -28,6 +28,7 @@ pub const CUDA: Device = Device {
     shared,
     position,
     keep_rolled: Some("#pragma unroll 1"),
+    keep_in_order: None,
     barrier: "__syncthreads()",
     before_trip_with_barriers: "",
     vote: Some("__syncthreads_or(failed)"),

@@ -26,6 +26,7 @@ pub const HIP: Device = Device {
     shared: cuda::shared,
     position: cuda::position,
     keep_rolled: Some("#pragma unroll 1"),
+    keep_in_order: None,
     barrier: "__syncthreads()",
     before_trip_with_barriers: "",
     vote: Some("__syncthreads_or(failed)"),

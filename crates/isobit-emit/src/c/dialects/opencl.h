@@ -17,6 +17,13 @@
 #define ISOBIT_EACH_TRIP
 #endif
 
+/* On a processor, Intel's driver vectorizes a thread's running sum or product, though no flag allows it. */
+#ifdef __INTEL_LLVM_COMPILER
+#define ISOBIT_IN_ORDER _Pragma("clang loop vectorize(disable)")
+#else
+#define ISOBIT_IN_ORDER
+#endif
+
 /* Intel's compiler turns a conversion to an integer and back into `trunc`, which gives -0 between -1 and 0. */
 #define ISOBIT_TO_INTEGER(name, Float, Integer, limit)                    \
     ISOBIT_HELPER Integer isobit_##name(Float a) {                        \

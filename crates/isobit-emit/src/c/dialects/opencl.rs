@@ -24,6 +24,7 @@ pub const OPENCL: Device = Device {
     shared: |element, name, length, _| format!("__local {element} {name}[{length}]"),
     position,
     keep_rolled: None,
+    keep_in_order: Some("ISOBIT_IN_ORDER"),
     barrier: "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
     before_trip_with_barriers: "ISOBIT_EACH_TRIP ",
     vote: None,

@@ -10,6 +10,13 @@
 #endif
 #pragma clang fp contract(off) reassociate(off)
 
+/* On a processor, Intel's driver vectorizes a thread's running sum or product, though no flag allows it. */
+#ifdef __INTEL_LLVM_COMPILER
+#define ISOBIT_IN_ORDER _Pragma("clang loop vectorize(disable)")
+#else
+#define ISOBIT_IN_ORDER
+#endif
+
 #define ISOBIT_HELPER inline
 #define ISOBIT_SLOW inline __attribute__((noinline))
 

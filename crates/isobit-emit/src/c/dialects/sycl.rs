@@ -27,6 +27,7 @@ pub const SYCL: Device = Device {
     shared: |element, name, _, offset| format!("{element} *{name} = ({element} *)(shared + {offset})"),
     position,
     keep_rolled: None,
+    keep_in_order: Some("ISOBIT_IN_ORDER"),
     barrier: "sycl::group_barrier(item.get_group())",
     before_trip_with_barriers: "",
     vote: Some("sycl::any_of_group(item.get_group(), failed)"),
