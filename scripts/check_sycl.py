@@ -48,7 +48,7 @@ def check(isobit: Isobit, only: list[str] | None, flags: list[str]) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", nargs="+", metavar="NAME", help="examples, test kernels or `cases`")
-    parser.add_argument("flags", nargs="*", default=["-O2", "-fp-model=precise"], help="for icpx")
+    parser.add_argument("flags", nargs="*", default=["-O2", "-fp-model=precise", "-fmath-errno"], help="for icpx")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, np.errstate(all="ignore"):
         return check(Isobit(Path(folder)), arguments.only, arguments.flags)

@@ -42,8 +42,10 @@ pub struct Device {
     pub position: fn(Binding) -> [String; 2],
     /// The line that keeps a compiler from unrolling a loop. The passes have done so where it pays.
     pub keep_rolled: Option<&'static str>,
-    /// The line that keeps a compiler from vectorizing a loop, where it would reorder a running sum to do so.
+    /// What keeps a compiler from vectorizing a loop over floats, where it would reorder a running sum to do so: a line
+    /// before the loop, or text before its condition.
     pub keep_in_order: Option<&'static str>,
+    pub before_trip_with_floats: &'static str,
     pub barrier: &'static str,
     /// What stands before the condition of a loop that holds a barrier.
     pub before_trip_with_barriers: &'static str,

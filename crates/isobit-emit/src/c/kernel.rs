@@ -87,6 +87,7 @@ impl<'a> Printer<'a> {
         let waits = |&region| self.function.contains(region, &|inst| matches!(inst.op, Op::Barrier | Op::Fold(_)));
         match self.side {
             Side::Device(device, _) if inst.regions.iter().any(waits) => device.before_trip_with_barriers,
+            Side::Device(device, _) if self.computes_floats(inst) => device.before_trip_with_floats,
             _ => "",
         }
     }
@@ -97,10 +98,18 @@ impl<'a> Printer<'a> {
         }
     }
 
-    pub fn keep_in_order(&mut self) {
-        if let Side::Device(Device { keep_in_order: Some(pragma), .. }, _) = self.side {
+    pub fn keep_in_order(&mut self, inst: &InstData) {
+        if let Side::Device(Device { keep_in_order: Some(pragma), .. }, _) = self.side
+            && self.computes_floats(inst)
+        {
             self.line(pragma);
         }
+    }
+
+    fn computes_floats(&self, inst: &InstData) -> bool {
+        let is_float =
+            |inst: &InstData| matches!(inst.op, Op::Prim(_)) && self.function.element(inst.results[0]).is_float();
+        inst.regions.iter().any(|&region| self.function.contains(region, &is_float))
     }
 
     /// The thread's number in its block.

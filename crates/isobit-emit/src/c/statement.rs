@@ -158,7 +158,7 @@ impl Printer<'_> {
         if inst.args[..2].iter().any(|&bound| self.function.constant(bound).is_none()) {
             self.keep_rolled();
         }
-        self.keep_in_order();
+        self.keep_in_order(inst);
         let before = self.before_trip(inst);
         self.open(format_args!("for ({declaration} = {start}; {before}{variable} < {end}; {variable}++) {{"));
         self.copy(&params[1..], &carried);
@@ -169,7 +169,7 @@ impl Printer<'_> {
     fn while_loop(&mut self, inst: &InstData) {
         let (test, carried) = (&self.function[inst.regions[0]], self.parts(&inst.results));
         self.copy(&inst.results, &self.parts(&inst.args));
-        self.keep_in_order();
+        self.keep_in_order(inst);
         self.open("for (;;) {");
         self.copy(&test.params, &carried);
         self.region(inst.regions[0]);

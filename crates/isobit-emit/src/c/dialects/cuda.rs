@@ -29,6 +29,7 @@ pub const CUDA: Device = Device {
     position,
     keep_rolled: Some("#pragma unroll 1"),
     keep_in_order: None,
+    before_trip_with_floats: "",
     barrier: "__syncthreads()",
     before_trip_with_barriers: "",
     vote: Some("__syncthreads_or(failed)"),

@@ -27,6 +27,7 @@ pub const HIP: Device = Device {
     position: cuda::position,
     keep_rolled: Some("#pragma unroll 1"),
     keep_in_order: None,
+    before_trip_with_floats: "",
     barrier: "__syncthreads()",
     before_trip_with_barriers: "",
     vote: Some("__syncthreads_or(failed)"),

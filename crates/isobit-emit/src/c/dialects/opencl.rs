@@ -25,6 +25,7 @@ pub const OPENCL: Device = Device {
     position,
     keep_rolled: None,
     keep_in_order: Some("ISOBIT_IN_ORDER"),
+    before_trip_with_floats: "",
     barrier: "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
     before_trip_with_barriers: "ISOBIT_EACH_TRIP ",
     vote: None,

@@ -10,9 +10,10 @@
 #endif
 #pragma clang fp contract(off) reassociate(off)
 
-/* On a processor, Intel's driver vectorizes a thread's running sum or product, though no flag allows it. */
+/* On a processor, Intel's driver vectorizes a thread's running sum or product, though no flag allows it.
+   No pragma reaches it. This fence orders nothing, and stops it. */
 #ifdef __INTEL_LLVM_COMPILER
-#define ISOBIT_IN_ORDER _Pragma("clang loop vectorize(disable)")
+#define ISOBIT_IN_ORDER sycl::atomic_fence(sycl::memory_order::relaxed, sycl::memory_scope::work_item),
 #else
 #define ISOBIT_IN_ORDER
 #endif
