@@ -88,6 +88,29 @@ def unknown_mode(m):
     return np.pad(m, 1, 5)
 
 
+def mask_written_between_its_uses(m):
+    chosen, other = m > 0, m * 2
+    chosen[:], m[chosen] = ~chosen, other[chosen]
+
+
+def _invert(mask):
+    mask[:] = ~mask
+    return 1.0
+
+
+def mask_written_by_a_helper(m):
+    chosen = m > 0
+    m[chosen] += _invert(chosen)
+
+
+def floats_copied_to_integers(m):
+    np.copyto(np.zeros((2, 2), np.int32), m)
+
+
+def product_of_lower_rank_in_place(m):
+    m @= m[0]
+
+
 REFUSED = {
     written_in_the_next_iteration: "is a view on some paths",
     source_written_in_the_next_iteration: "is a view on some paths",
@@ -99,6 +122,10 @@ REFUSED = {
     type_from_a_branch: "only numbers and arrays can depend on the path",
     wider_out: "works in f32 here, but `out` is an array of f64",
     unknown_mode: "a mode is a string",
+    mask_written_between_its_uses: "the mask is written between two of its uses",
+    mask_written_by_a_helper: "the mask is written between two of its uses",
+    floats_copied_to_integers: "does not store in place in an array of i32",
+    product_of_lower_rank_in_place: "has another rank",
 }
 
 
@@ -106,6 +133,27 @@ REFUSED = {
 def test_what_would_differ_from_numpy_is_refused(function):
     with pytest.raises(ib.CompileError, match=REFUSED[function]):
         ib.kernel(function).using(target="interp")(np.ones((2, 2)))
+
+
+def swapped_under_a_mask(m):
+    chosen, other = m > 1, m * 10
+    m[chosen], other[chosen], chosen[chosen] = other[chosen], m[chosen], m[chosen] > 2
+    return m + other * chosen
+
+
+def copied_and_filled(m):
+    small, whole = np.zeros((2, 2), np.uint8), np.zeros((2, 2), np.int32)
+    np.copyto(small, 3)
+    whole.fill(2.5)
+    np.copyto(m[0], [5, 6])
+    np.copyto(m[1], small[1])
+    m @= m.T
+    return m + whole
+
+
+@pytest.mark.parametrize("function", [swapped_under_a_mask, copied_and_filled])
+def test_what_comes_close_is_not_refused(function):
+    assert_same_bits(ib.kernel(function).using(target="interp")(TABLE.copy()), function(TABLE.copy()))
 
 
 def _pick(u, v, count):

@@ -125,8 +125,10 @@ def misfits(a, b, which):
         a[b > 0] = 0
     elif which == 5:
         a[0, 0] = np.concatenate([a, b])[0, 0]
+    elif which == 6:
+        a @= a.T[:, :1]
     else:
-        a[0, 0] = a[:, 0][np.arange(2) * 70].sum() + 2 ** (6 - which)
+        a[0, 0] = a[:, 0][np.arange(2) * 70].sum() + 2 ** (7 - which)
 
 
 def test_shapes_that_do_not_fit_stop_the_kernel(require_target):
@@ -137,6 +139,7 @@ def test_shapes_that_do_not_fit_stop_the_kernel(require_target):
         ("a.reshape", "an array of shape (3, 4) cannot be reshaped to (-1, 5)"),
         ("a[b > 0]", "a mask of shape (70000, 2) does not fit the shape (3, 4)"),
         ("np.concatenate", "the shapes (3, 4) and (70000, 2) cannot be joined"),
+        ("a @= a.T", "a product of shape (3, 1) does not fit the shape (3, 4)"),
         ("np.arange", "index 70 is out of range for axis 0 of `a`, which has size 3"),
     ]
     for target in ("interp", "cpu"):

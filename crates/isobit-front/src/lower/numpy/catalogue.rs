@@ -85,7 +85,8 @@ pub const FUNCTIONS: &[Function] = &[
         l.clip(builtin, &a[0], low, high)
     }),
     // Writes.
-    ("copyto fill", "dst src", |l, _, a| l.copy_into(&a[0], &a[1])),
+    ("copyto", "dst src", |l, _, a| l.copy_into(&a[0], &a[1])),
+    ("fill", "a value", |l, _, a| l.fill(&a[0], &a[1])),
     ("fill_diagonal", "a val", |l, _, a| l.fill_diagonal(&a[0], &a[1])),
     // Reductions.
     ("any", "a axis= out= keepdims=", |l, f, a| l.count(over(f, a, 3), true, Some(Comparison::Ne))),

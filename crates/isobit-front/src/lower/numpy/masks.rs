@@ -4,14 +4,17 @@
 
 use super::{Array, Position};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::independence::may_be_one_array;
 use crate::lower::Lowerer;
-use isobit_ir::Value;
+use isobit_ir::{Op, Value};
 
 #[derive(Clone)]
 pub struct Mask {
     pub array: Array,
     /// The first of the axes that it lies over.
     pub first_axis: usize,
+    /// The first access after it was used as an index.
+    since: usize,
 }
 
 impl Lowerer<'_> {
@@ -26,7 +29,7 @@ impl Lowerer<'_> {
         let sizes = array.sizes();
         let holds = self.all_equal(sizes.iter().copied().zip(shape[first_axis..].iter().copied()));
         self.check_shapes(holds, [&sizes, shape], |[a, b]| format!("a mask of shape {a} does not fit the shape {b}"));
-        Mask { array, first_axis }
+        Mask { array, first_axis, since: self.accesses.len() }
     }
 
     /// Whether the mask holds at a position in the array that it lies over.
@@ -55,6 +58,7 @@ impl Lowerer<'_> {
                 });
                 self.trial(shape, |lowerer, at| {
                     let (a, b) = (lowerer.read_mask(own, at)?, lowerer.read_mask(mask, at)?);
+                    lowerer.check_mask_unwritten(own.since.min(mask.since))?;
                     Ok(lowerer.are_equal(a, b))
                 })?
             }
@@ -66,5 +70,18 @@ impl Lowerer<'_> {
             "a selection by a mask meets only numbers, and arrays of its rank under the same mask",
             "name the mask and index every array by it, as in `a[m] = b[m] + c[m]`, or write `np.where(m, b + c, a)`",
         ))
+    }
+
+    /// In a trial that has read a mask, which NumPy would have read before the access `since`.
+    fn check_mask_unwritten(&self, since: usize) -> Result<()> {
+        let mut roots = vec![];
+        self.b.walk(self.b.current(), &mut |inst| {
+            roots.extend((self.b[inst].op == Op::Load).then(|| self.b[inst].args[0]));
+        });
+        let mut writes = self.accesses.iter().skip(since).filter(|access| access.kind.writes());
+        if !writes.any(|write| roots.iter().any(|&root| may_be_one_array(&self.b, write.root, root))) {
+            return Ok(());
+        }
+        Err(self.fail("the mask is written between two of its uses here", "write the mask in a statement of its own"))
     }
 }

@@ -35,8 +35,11 @@ impl Lowerer<'_> {
         let operand = self.operand(value)?;
         self.b.at = at;
         let dtype = self.dtype_of(&old)?;
-        let new = self.operator(op, (old, Form::default()), operand)?;
+        let new = self.operator(op, (old.clone(), Form::default()), operand)?;
         self.check_in_place(&new, dtype)?;
+        if op == BinaryOp::MatMul {
+            self.check_product_in_place(&new, &old)?;
+        }
         self.assign_selection(selection, &new)
     }
 
@@ -58,6 +61,20 @@ impl Lowerer<'_> {
         }
         let message = format!("this gives {given}, which NumPy does not store in place in an array of {dtype}");
         Err(self.fail(message, "assign a new array, or convert with `.astype(…)` and assign to `a[:]`"))
+    }
+
+    /// NumPy does not broadcast the product of `@=`.
+    fn check_product_in_place(&mut self, product: &Item, old: &Item) -> Result<()> {
+        let given = if product.is_array() { self.array(product)?.sizes() } else { vec![] };
+        let wanted = self.array(old)?.sizes();
+        if given.len() != wanted.len() {
+            return Err(self.fail("this product has another rank than the array it is stored in", "write `a = a @ b`"));
+        }
+        let holds = self.all_equal(given.iter().copied().zip(wanted.iter().copied()));
+        self.check_shapes(holds, [&given, &wanted], |[a, b]| {
+            format!("a product of shape {a} does not fit the shape {b}")
+        });
+        Ok(())
     }
 
     fn source(&mut self, item: &Item, shape: &[Value], mask: Option<&Mask>) -> Result<Source> {
@@ -187,8 +204,17 @@ impl Lowerer<'_> {
         Ok(Item::None)
     }
 
-    /// `np.copyto` and `a.fill`.
+    /// `np.copyto`, which changes no kind. A Python integer is of either signedness.
     pub fn copy_into(&mut self, array: &Item, item: &Item) -> Result<Item> {
+        let dtype = self.writable(array)?.dtype();
+        let item = &if matches!(item, Item::Tuple(_)) { self.array(item)?.into() } else { item.clone() };
+        if !matches!(item, Item::Number(number) if number.ty().weak && number.ty().kind() == dtype.ty.kind()) {
+            self.check_in_place(item, dtype)?;
+        }
+        self.fill(array, item)
+    }
+
+    pub fn fill(&mut self, array: &Item, item: &Item) -> Result<Item> {
         let view = self.writable(array)?;
         self.assign_view(&view, None, item).map(|()| Item::None)
     }
