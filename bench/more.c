@@ -1,4 +1,4 @@
-// The kernels of examples/more, tuned by hand. Most take only sizes that are multiples of their tiles.
+// The kernels of examples/more, each tuned on its own. Most take only sizes that are multiples of their tiles.
 
 #include "vectors.h"
 

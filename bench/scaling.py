@@ -20,6 +20,7 @@ n = ib.dims("n")
 def grown(x: ib.f32[n], y: ib.f32[n]):
 """
 IN_A_GRID = "    for i in ib.grid(n):\n        t = x[i]\n{}        y[i] = t\n"
+IN_A_ROW = "    z = ib.zeros((n, 1000), ib.f32)\n    for i in ib.grid(n):\n{}    y[0] = z[-1, n]\n"
 # What surrounds the pieces, a piece, and how many the smaller source has.
 SOURCES: dict[str, tuple[str, Callable[[int], str], int]] = {
     "Arithmetic": (IN_A_GRID, lambda k: f"        t = t * {k + 0.5} + x[i]\n", 300),
@@ -27,6 +28,8 @@ SOURCES: dict[str, tuple[str, Callable[[int], str], int]] = {
     "Math functions": (IN_A_GRID, lambda k: f"        t = ib.exp(t) - {k}\n", 20),
     "Grids": ("{}", lambda k: f"    for i in ib.grid(n):\n        y[i] = y[i] * {k + 0.5} + x[n - 1 - i]\n", 20),
     "Sums": ("{}", lambda k: f"    y[0] = ib.sum(x[i] * y[i] + {k} for i in range(n))\n", 10),
+    "Checked reads": ("    t = x[0]\n{}    y[0] = t\n", lambda k: f"    t = t * x[{k} % n] + {k}\n", 200),
+    "Stores to one row": (IN_A_ROW, lambda k: f"        z[i, {k}] = x[i] * {k}\n", 100),
     "Array statements": ("{}", lambda k: f"    y[1:] = y[:-1] * {k + 0.5} + x[1:]\n", 10),
 }
 DATA: dict[str, Callable[[int], list[str]]] = {

@@ -1,4 +1,4 @@
-"""`isobit audit`, on PTX that NVRTC makes from ordinary CUDA, and on PTX written by hand."""
+"""`isobit audit`, on PTX that NVRTC makes from ordinary CUDA, and on PTX that is written out here."""
 
 import json
 import os

@@ -202,6 +202,12 @@ def test_a_spreadsheets_csv(isobit, encoding):
     isobit.expect(echo(isobit, "f32[m, n]", 2), {"x": "Messung 1.CSV"}, [want], target="interp")
 
 
+def test_a_zero_in_a_table_keeps_its_sign(isobit):
+    values = np.array([-0.0, 0.0, 1.5])
+    np.savetxt(isobit.folder / "x.csv", values, fmt="%.17g")
+    isobit.expect(echo(isobit, "f64[n]"), {"x": "x.csv"}, [values], target="interp")
+
+
 def test_one_column_or_one_row_has_one_axis(isobit):
     source, path = echo(isobit, "u8[n]"), isobit.folder / "x.csv"
     for text in ["x\n1\n2\n3\n", "1,2,3"]:

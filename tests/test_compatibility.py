@@ -56,8 +56,11 @@ def test_the_command_line(isobit):
 
 def test_a_file_of_digests(isobit):
     words = ["--kernel", "smooth", "x=uniform(-4, 4, 1000)", "--target", "interp"]
-    done = isobit.command("check", KERNELS, *words, against=KEPT / "smooth-1.json")
-    assert done.returncode == 0, done.stdout + done.stderr
+    kept, resaved = KEPT / "smooth-1.json", isobit.folder / "resaved.json"
+    resaved.write_text(kept.read_text(), encoding="utf-8-sig", newline="\r\n")
+    for path in (kept, resaved):
+        done = isobit.command("check", KERNELS, *words, against=path)
+        assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_c(isobit):

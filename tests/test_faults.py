@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -96,6 +97,20 @@ def test_an_input_that_does_not_fit_in_memory_is_named(tmp_path):
     assert done.returncode == 2
     assert "x" in done.stderr
     assert "memory" in done.stderr
+
+
+def test_a_table_takes_little_more_memory_than_its_file(tmp_path):
+    (tmp_path / "x.csv").write_text("1.5\n" * 2**20)
+    (tmp_path / "last.py").write_text("import isobit as ib\n@ib.kernel\ndef last(x):\n    return x[-1] * len(x)\n")
+    line = [BINARY, "run", "last.py", "x=x.csv", "--target=interp"]
+    # A small process stands between, since Linux counts a parent's memory in its child's peak.
+    script = (
+        "import resource as r, subprocess, sys; subprocess.run(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN)[2])"
+    )
+    done = subprocess.run([sys.executable, "-S", "-c", script, *line], cwd=tmp_path, capture_output=True, text=True)
+    *_, result, peak_kib = done.stdout.split()
+    assert float(result) == 1.5 * 2**20
+    assert int(peak_kib) < 64 << 10
 
 
 @pytest.mark.parametrize("words", [DOT, ["emit", DOT[1]], ["explain", DOT[1]], ["targets"]], ids=lambda it: it[0])

@@ -5,6 +5,7 @@ import copy
 import gc
 import linecache
 import pickle
+import runpy
 import sys
 import types
 import weakref
@@ -258,6 +259,13 @@ def test_a_notebooks_cell(monkeypatch):
         monkeypatch.setitem(linecache.cache, path, (len(cell), None, cell.splitlines(True), path))
         exec(compile(cell, path, "exec"), names)
         assert names["times"](7) == 7 * factor
+
+
+def test_a_pickle_keeps_what_follows_a_form_feed(tmp_path):
+    text = "@ib.kernel\ndef twice(v):\n    v += v  # \u2028 \x85\n\f\n    return v\n"
+    (tmp_path / "cell.py").write_text(text, encoding="utf-8")
+    kernel = runpy.run_path(str(tmp_path / "cell.py"), {"ib": ib})["twice"].using(threads=1)
+    assert pickle.loads(pickle.dumps(kernel))(4) == 8
 
 
 def test_pickles_load_in_another_process(tmp_path):

@@ -11,7 +11,15 @@ GROUPS = {
     "cpu:avx2": ["examples", "expressions", "functions/high"],
     "c": ["examples", "arrays", "expressions", "functions/high/f16", "functions/high/bf16"],
     "cuda": ["examples", "arrays", "conversions", "floats", "integers", "reductions", "functions/high/f16"],
-    "opencl": ["examples", "conversions/f16", "conversions/u64", "floats/bf16", "floats/f64", "integers/i8", "running/f32"],
+    "opencl": [
+        "examples",
+        "conversions/f16",
+        "conversions/u64",
+        "floats/bf16",
+        "floats/f64",
+        "integers/i8",
+        "running/f32",
+    ],
 }
 
 

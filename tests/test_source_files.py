@@ -2,6 +2,7 @@
 
 import subprocess
 
+import isobit as ib
 import numpy as np
 import pytest
 from harness import PRELUDE, require
@@ -118,6 +119,10 @@ CHANGED_AT_THE_MODULE_LEVEL = [
     "T = [1, 2]\nif __name__ == 'kernels':\n    T = [3, 4]",
     "import tools\ntools.T = [3, 4]\nT = tools.T",
     "from tools import T\nT[0] = 3",
+    "T = np.array([1, 2])\nU = np.multiply(T, 2, out=T)",
+    "T = np.array([1, 2])\nnp.multiply(T, 2, T)",
+    "from tools import T\nnp.copyto(T[:1], 5)",
+    "def fill(a):\n    a[0] = 5\nT = [1, 2]\nfill(a=T)",
     "T = (1j, 2j) if np.sqrt(2.0) > 1 else (2j, 1j)",
 ]
 FIRST_OF_T = "\n\n\n@ib.kernel\ndef first():\n    return T[0]\n"
@@ -137,6 +142,8 @@ def test_a_value_that_only_running_the_module_would_tell_is_refused(isobit, text
         "N = 7\nM = N\nM += 1\nT = (N,)",
         "T = np.array([7, 8])\nN = T.shape[0]\nN -= 1\nU = T.copy()\nU[0] = 5",
         "T = np.array([7, 8])\nU = T\nU = U * 2\nU[0] = 5",
+        "T = np.array([7, 8])\nT.setflags(write=False)\nT.flags.writeable = False\nprint(T)\nU = np.sum(T)",
+        "N = 7\nnp.random.seed(N)\nT = (N,)",
     ],
 )
 def test_a_value_that_nothing_changes_is_taken(isobit, text):
@@ -146,6 +153,25 @@ def test_a_value_that_nothing_changes_is_taken(isobit, text):
 def test_a_star_import_heeds_all(isobit):
     (isobit.folder / "tools.py").write_text("__all__ = ['U']\nT = U = [1, 2]\n")
     isobit.expect(isobit.source(f"T = [7]\nfrom tools import *{FIRST_OF_T}"), {}, [np.int64(7)], target="interp")
+
+
+def test_a_name_is_spelt_as_python_reads_it(isobit):
+    """To which the micro sign is the Greek letter, and a script l a plain one."""
+    mu, ell = "\u00b5", "\u2113"
+    text = f'{ell} = ib.dims("{ell}")\n@ib.kernel\ndef {mu}s({mu}: int, x: f32[{ell}]):\n    return {mu} * {ell}\n'
+    words = f"{mu}=7", "x=[1, 2]", f"{ell}=2"
+    done = isobit.command("run", isobit.source(text), *words, kernel=f"{mu}s", target="interp")
+    assert done.stdout.split()[-1] == "14", done.stderr
+    assert str(ib.dims(ell)) == "l"
+
+
+def test_a_parameter_may_have_a_name_of_the_c_compilers(isobit):
+    require("cc")
+    names = ["char16_t", "_Bool", "__LINE__", "SIZE_WIDTH"]
+    source = isobit.source(f"@ib.kernel\ndef total({': int, '.join(names)}: int):\n    return {' + '.join(names)}\n")
+    assert isobit.command("build", source, out=".", target="c").returncode == 0
+    for language in ("c", "c++"):
+        subprocess.run(["cc", "-fsyntax-only", "-x", language, isobit.folder / "total.h"], check=True)
 
 
 def test_a_size_has_a_variables_name(isobit):

@@ -1,6 +1,7 @@
 """Kernels and helpers that no other process could import, such as a notebook's, pickled as text and values."""
 
 import importlib
+import io
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -32,10 +33,15 @@ def by_value(definition: Definition) -> tuple[Any, ...]:
         "keyword_defaults": function.__kwdefaults__,
         "using": getattr(definition, "_using", Using())._asdict(),
     }
-    lines = source.text().splitlines(keepends=True)[source.first - 1 :]
+    lines = _lines(source.text())[source.first - 1 :]
     made_from = (VERSION, definition._role, source.path, source.first, "".join(lines), definition._settings)
     # The names come second, since they may lead back to the function.
     return restore, made_from, state, None, None, fill
+
+
+def _lines(text: str) -> tuple[str, ...]:
+    """As Python counts them: `splitlines` would also end one at a form feed."""
+    return tuple(io.StringIO(text))
 
 
 def _names_in(code: CodeType) -> list[str]:
@@ -68,7 +74,7 @@ def restore(version: int, role: str | None, path: str, first: int, text: str, se
     from isobit._kernel import Kernel
 
     _check(version)
-    source = _source.Source(path, first, tuple(text.splitlines(keepends=True)))
+    source = _source.Source(path, first, _lines(text))
     kind: type[Definition] = {"kernel": Kernel, "func": HELPER, None: Definition}[role]
     return kind(_source.define(source, {"__name__": "__main__"}), settings, source)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import functools
 import operator
+import unicodedata
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
@@ -48,7 +49,8 @@ class Size:
 
 def dims(names: str) -> Any:
     """Declares sizes for annotations, as in `m, n = dims("m n")`. In a kernel's body, each is an `int`."""
-    sizes = tuple(Size(name) for name in names.replace(",", " ").split())
+    # Python spells its own names in this form, those of keyword arguments too.
+    sizes = tuple(Size(name) for name in unicodedata.normalize("NFKC", names).replace(",", " ").split())
     for size in sizes:
         if not str(size).isidentifier():
             raise ArgumentError(f"`{size}` cannot name a size; use a name that a variable could have")

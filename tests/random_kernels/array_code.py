@@ -7,7 +7,7 @@ SLICES = [[":"], [":", "::-1"], ["1:", ":-1"], ["1:-1", "2:", ":-2"], ["::2", ":
 
 
 class ArrayCode(Writer):
-    """Temporaries to fuse, and assignments whose sides overlap. Only a rich one has sums along an axis."""
+    """Temporaries to fuse, and assignments whose sides overlap. Only a rich one has sums, sorts and complex numbers."""
 
     large = 50_000
 
@@ -36,7 +36,11 @@ class ArrayCode(Writer):
             f"({name} - np.{self.pick('sum', 'mean')}({name}, axis={axis}, keepdims=True)).astype({ty})",
             f"({array('mk', ty)} @ {self.pick(array('kn', ty), array('nk', ty) + '.T')})",
         ]
-        return self.pick(*others, *sums * 3 * self.is_rich) if self.chance(0.3) else name
+        rich = [*sums * 3, f"ib.strict(np.sort({name}, axis={axis}))"]
+        if ty in FLOATS:
+            product = f"(({name} + 1j * v) {self.pick('*', '/')} np.conj(u - 2j))"
+            rich += [f"{product}.{self.pick('real', 'imag')}.astype({ty})", f"np.abs({product}).astype({ty})"]
+        return self.pick(*others, *rich * self.is_rich) if self.chance(0.3) else name
 
     def value(self, cuts: tuple[list[str], list[str]], depth: int) -> str:
         rows, columns = (self.pick(*group) for group in cuts)
@@ -60,6 +64,11 @@ class ArrayCode(Writer):
             # A temporary or a view, whose operands may change before it is used.
             *[lambda: [f"{kept} = {self.value(cuts, depth)}", *self.statement(), f"{part} {sign} {kept}"]] * 2,
             lambda: [f"{name}[{self.whole()} > t] = {self.pick('t', '1')}"],
+            lambda: [
+                f"{kept} = {self.whole()} > t",
+                f"{kept} {self.pick('&=', '|=', '^=')} {self.pick('~', '')}({self.whole()} < 1)",
+                f"{name}[{kept}] {sign} {self.pick(*self.arrays)}[{kept}]",
+            ],
             lambda: [f"{name}[:, 0] = {self.pick(*self.arrays)}[::-1, -1]"],
             lambda: [f"t = {self.ty}(ib.sum({self.value(cuts, depth)}))"],
             lambda: [self.pick(f"{element} = t", f"t = {element}")],

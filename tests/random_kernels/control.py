@@ -80,6 +80,7 @@ class OneGrid(Writer):
         ty, operands = self.pick(*self.types), replace(scope, depth=self.random.randint(1, 2))
         kinds = ["assign", "assign", "store", "private", "collide"]
         kinds += ["if", "if", "for", "while"] * (scope.depth > 0) + ["leave"] * scope.in_loop
+        kinds += ["with"] * (self.is_rich and scope.depth > 0)
         match self.pick(*kinds):
             case "assign":
                 return [f"v_{ty} {self.pick('=', '+=')} {self.number(operands, ty)}"]
@@ -91,6 +92,8 @@ class OneGrid(Writer):
                 return [f"{self.collided}[{self.integer(operands)} % 3] += f32({self.leaf(scope)})"]
             case "leave":
                 return [f"if {self.condition(operands)}:", f"    {self.pick('break', 'continue')}"]
+            case "with":
+                return [f"with ib.fp({self.some_settings(model='')}):", *self.block(scope.deeper())]
             case "if":
                 otherwise = ["else:", *self.block(scope.deeper())] if self.random.random() < 0.5 else []
                 return [f"if {self.condition(operands)}:", *self.block(scope.deeper()), *otherwise]
@@ -141,6 +144,8 @@ class ManyLoops(Writer):
         shifted = self.chance(0.2)
         place = self.pick("j + 1", "m - 1 - j") if shifted else "j"
         store = [f"{written}[{place}] {self.pick('=', '=', '+=')} {self.value(others, 'j')}"]
+        if self.chance(0.05):
+            store.insert(0, f"assert {self.pick('m_f64[j] != 0', 'j < m', 'j != 40 + s')}")
         if self.random.random() < 0.25:
             store = [f"if {self.pick('m_f64[j] > 0', 'j % 2', 'j < m - 1', 's > 1')}:", *indented(store)]
         return [f"for j in ib.grid(range({self.bounds()})):", *indented(store)]

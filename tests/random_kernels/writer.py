@@ -16,7 +16,9 @@ BOUNDED_FUNCTIONS = ["sin", "cos", "tanh", "atan", "erf", "erfc", "sinpi", "cosp
 OTHER_FUNCTIONS = ["exp", "exp2", "expm1", "log", "log2", "log1p", "rsqrt", "tan", "sinh", "acos"]
 INTEGER_FUNCTIONS = ["clz", "ctz", "popcount", "bit_reverse"]
 INTEGER_PAIRS = ["mulhi", "add_sat", "sub_sat", "hadd", "rhadd", "rotl"]
-SETTINGS = ['fp="contract"', 'fp="fast"', 'fp="fast"', 'accuracy="low"', 'accuracy="medium"', "flush_subnormals=True"]
+MODELS = ["strict", "contract", "fast", "fast"]
+# Correctly rounded functions take long to compile, so they are rare.
+LEVELS = ['"exact"', *['"high"', '"medium"', '"medium"', '"low"', '"low"'] * 2]
 
 HELPERS = {
     "blend": "def blend(a, b):\n    if a > b:\n        return a - b\n    return b + a",
@@ -58,7 +60,7 @@ class Writer:
         self.is_rich = self.chance(0.3)
         # The others have loops over parts of axes, and more statements that stand in an optimisation's way.
         self.is_regular = self.chance(0.5)
-        self.settings = self.pick(*SETTINGS) if self.is_rich and self.chance(0.5) else ""
+        self.settings = self.some_settings() if self.is_rich and self.chance(0.5) else ""
 
     def body(self) -> Lines:
         raise NotImplementedError
@@ -79,6 +81,14 @@ class Writer:
 
     def some_type(self) -> str:
         return self.ty if self.chance(0.8) else self.pick(*USUAL_TYPES)
+
+    def some_settings(self, model: str = "fp=") -> str:
+        """One or more. `model` stands before the model's name."""
+        level = self.pick(*LEVELS)
+        accuracy = self.pick(level, level, f'{{"sqrt": {level}, "div": {self.pick(*LEVELS)}}}')
+        kinds = [f'{model}"{self.pick(*MODELS)}"', f"accuracy={accuracy}", "flush_subnormals=True"]
+        chosen = [it for it, share in zip(kinds, (0.6, 0.4, 0.25), strict=True) if self.chance(share)]
+        return ", ".join(chosen or kinds[:1])
 
     def sizes(self, iterations: int) -> Sizes:
         """Of any proportions, and often next to a multiple of a vector's lanes."""
@@ -126,6 +136,9 @@ class Writer:
             lambda: call(f"ib.{self.pick(*OTHER_FUNCTIONS)}"),
             lambda: call(f"ib.{self.pick('copysign', 'fmin', 'fmax', 'nextafter', 'hypot', 'atan2')}", 2),
             lambda: f"({operand()} ** {self.pick(2, 3, -1)})",
+            lambda: call("ib.strict"),
+            lambda: f"ib.{self.pick('sqrt', 'exp', 'log')}({call('abs')}, accuracy={self.pick(*LEVELS)})",
+            lambda: f"ib.bitcast(ib.bitcast({operand()}, u{ty[-2:]}) {self.pick('^ 1', '& 0x7FF0', '>> 1')}, {ty})",
             lambda: f'ib.{self.pick("add", "mul")}({operand()}, {operand()}, rounding="{self.pick("up", "zero")}")',
         ]
         return self.pick(*(rich if self.is_rich and self.chance(0.6) else forms))

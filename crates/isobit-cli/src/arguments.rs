@@ -3,6 +3,7 @@
 use crate::failure::Failure;
 use crate::values::{self, Expr, Input, Literal, Wanted};
 use isobit::{Arg, Kernel, Parameter, Scalar};
+use unicode_normalization::UnicodeNormalization;
 
 /// The size that a seeded axis gets, by the highest rank among the arrays that are made.
 type SeededSizes = [usize; 8];
@@ -32,7 +33,7 @@ impl<'k> Arguments<'k> {
         let (name, text) = word.split_once('=').ok_or_else(|| {
             format!("`{word}` is not NAME=VALUE; put quotes around a value that has spaces. {}", self.known_names())
         })?;
-        let name = name.trim();
+        let name = &*identifier(name.trim());
         if let Some(index) = self.kernel.parameters().iter().position(|parameter| parameter.name() == name) {
             if self.inputs[index].is_some() {
                 return Err(format!("`{name}` is given twice"));
@@ -130,6 +131,11 @@ impl<'k> Arguments<'k> {
         });
         inputs.chain(self.sizes.iter().map(|&(name, size)| Arg::Size(name, size))).collect()
     }
+}
+
+/// The name as Python reads it, to which the micro sign is the Greek letter.
+pub fn identifier(name: &str) -> String {
+    name.nfkc().collect()
 }
 
 fn wanted(parameter: &Parameter) -> Option<Wanted> {

@@ -3,17 +3,20 @@
 use isobit_ir::Name;
 use ruff_python_ast as py;
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The functions and methods whose results may share elements with their operands.
 const SHARING: &str = "asanyarray asarray ascontiguousarray diagonal enumerate expand_dims flip fliplr flipud iter \
     moveaxis ravel reshape reversed squeeze swapaxes transpose view zip";
 
+/// How the names start of functions and methods that have an effect, but change no elements.
+const HARMLESS: [&str; 4] = ["assert", "print", "save", "setflags"];
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {
-    /// `+=` and the like, which change only an array or a list.
+    /// `+=` and the like, or being an argument, which change only an array or a list.
     Augmented,
-    /// A method that is called for its effect.
+    /// A method that is called for its effect, or one of NumPy's functions that is.
     Call,
     /// A store into an element or an attribute.
     Store,
@@ -24,7 +27,7 @@ pub struct Changes {
     /// The number of the current statement.
     place: usize,
     /// Names that may share elements are in one group.
-    groups: Vec<Vec<Name>>,
+    groups: Vec<FxHashSet<Name>>,
     group_of: FxHashMap<Name, usize>,
     found: FxHashMap<Name, Vec<(usize, Change)>>,
     /// What the current statement has bound with `:=`.
@@ -52,7 +55,7 @@ impl Changes {
 
     fn part(&mut self, name: &str) {
         if let Some(group) = self.group_of.remove(name) {
-            self.groups[group].retain(|member| &**member != name);
+            self.groups[group].remove(name);
         }
     }
 
@@ -61,25 +64,58 @@ impl Changes {
         if sources.is_empty() && targets.len() < 2 {
             return;
         }
-        let mut joined = vec![];
-        for name in targets.iter().flat_map(|target| roots(target)).chain(sources) {
-            match self.group_of.get(name) {
-                Some(&group) => joined.append(&mut self.groups[group]),
-                None => joined.push(name.into()),
-            }
+        let names = targets.iter().flat_map(|target| roots(target)).chain(sources);
+        let groups: Vec<usize> = names.map(|name| self.group(name)).collect();
+        // The smaller groups move, so that many names cost no more than a few times their number.
+        let Some(&largest) = groups.iter().max_by_key(|&&group| self.groups[group].len()) else { return };
+        for group in groups.into_iter().filter(|&group| group != largest) {
+            let members = std::mem::take(&mut self.groups[group]);
+            self.group_of.extend(members.iter().map(|name| (name.clone(), largest)));
+            self.groups[largest].extend(members);
         }
-        self.group_of.extend(joined.iter().map(|name| (name.clone(), self.groups.len())));
-        self.groups.push(joined);
+    }
+
+    fn group(&mut self, name: &str) -> usize {
+        *self.group_of.entry(name.into()).or_insert_with(|| {
+            self.groups.push(FxHashSet::from_iter([name.into()]));
+            self.groups.len() - 1
+        })
     }
 
     fn note(&mut self, target: &py::Expr, change: Change) {
         for name in roots(target) {
-            let alone = [Name::from(name)];
-            for member in self.group_of.get(name).map_or(&alone[..], |&group| &self.groups[group]) {
+            let group = self.group(name);
+            for member in &self.groups[group] {
                 self.found.entry(member.clone()).or_default().push((self.place, change));
             }
         }
     }
+
+    /// A call whose result is dropped is there for its effect, which may be on its owner or on an argument.
+    fn note_effect(&mut self, call: &py::ExprCall) {
+        let (name, owner) = callee(call);
+        if HARMLESS.iter().any(|start| name.starts_with(start)) {
+            return;
+        }
+        // What NumPy's functions are given is an array. Any other may be given an imported function to call.
+        let is_numpy = roots(&call.func).into_iter().any(is_numpy);
+        owner.into_iter().filter(|_| !is_numpy).for_each(|owner| self.note(owner, Change::Call));
+        let change = if is_numpy { Change::Call } else { Change::Augmented };
+        let keywords = call.arguments.keywords.iter().map(|keyword| &keyword.value);
+        call.arguments.args.iter().chain(keywords).for_each(|argument| self.note(argument, change));
+    }
+}
+
+/// The last name of what is called, and what that is an attribute of.
+fn callee(call: &py::ExprCall) -> (&str, Option<&py::Expr>) {
+    match &*call.func {
+        py::Expr::Attribute(method) => (method.attr.as_str(), Some(&*method.value)),
+        other => (other.as_name_expr().map_or("", |name| name.id.as_str()), None),
+    }
+}
+
+fn is_numpy(name: &str) -> bool {
+    matches!(name, "np" | "numpy")
 }
 
 /// The names whose elements an expression may share: the `a` of `a`, `(a[0].T, 1)` or `np.ravel(a)`.
@@ -87,7 +123,7 @@ fn roots(expr: &py::Expr) -> Vec<&str> {
     match expr {
         py::Expr::Name(name) => vec![name.id.as_str()],
         py::Expr::Attribute(node)
-            if matches!(node.attr.as_str(), "shape" | "size" | "ndim" | "dtype") && node.ctx.is_load() =>
+            if matches!(node.attr.as_str(), "shape" | "size" | "ndim" | "dtype" | "flags") && node.ctx.is_load() =>
         {
             vec![]
         }
@@ -99,13 +135,9 @@ fn roots(expr: &py::Expr) -> Vec<&str> {
         }
         py::Expr::If(node) => [roots(&node.body), roots(&node.orelse)].concat(),
         py::Expr::Call(call) => {
-            let (name, owner) = match &*call.func {
-                py::Expr::Attribute(method) => (method.attr.as_str(), Some(&*method.value)),
-                other => (other.as_name_expr().map_or("", |name| name.id.as_str()), None),
-            };
-            let is_numpy =
-                |owner: &&py::Expr| owner.as_name_expr().is_some_and(|it| matches!(it.id.as_str(), "np" | "numpy"));
-            let operands = owner.filter(|owner| !is_numpy(owner)).into_iter().chain(&call.arguments.args);
+            let (name, owner) = callee(call);
+            let owner = owner.filter(|owner| !owner.as_name_expr().is_some_and(|it| is_numpy(&it.id)));
+            let operands = owner.into_iter().chain(&call.arguments.args);
             operands.filter(|_| SHARING.split(' ').any(|known| known == name)).flat_map(roots).collect()
         }
         _ => vec![],
@@ -124,11 +156,7 @@ impl Visitor<'_> for Changes {
             py::Stmt::AnnAssign(py::StmtAnnAssign { target, value: Some(value), .. })
             | py::Stmt::For(py::StmtFor { target, iter: value, .. }) => self.assign(&[target], value),
             py::Stmt::AugAssign(node) => self.note(&node.target, Change::Augmented),
-            py::Stmt::Expr(node)
-                if let Some(method) = node.value.as_call_expr().and_then(|call| call.func.as_attribute_expr()) =>
-            {
-                self.note(&method.value, Change::Call);
-            }
+            py::Stmt::Expr(node) if let Some(call) = node.value.as_call_expr() => self.note_effect(call),
             _ => {}
         }
         walk_stmt(self, statement);
@@ -140,6 +168,9 @@ impl Visitor<'_> for Changes {
                 if !ctx.is_load() =>
             {
                 self.note(expr, Change::Store);
+            }
+            py::Expr::Call(call) if let Some(out) = call.arguments.find_keyword("out") => {
+                self.note(&out.value, Change::Store);
             }
             py::Expr::Named(node) => self.named.extend(node.target.as_name_expr().map(|name| name.id.as_str().into())),
             _ => {}

@@ -10,4 +10,12 @@ pub const MAX_DEPTH: usize = 10_000;
 pub const MAX_OPERATIONS: usize = 1_000_000;
 /// Work in all passes over a kernel. It stops sources that grow without making operations.
 pub const MAX_STEPS: usize = 16 * MAX_OPERATIONS;
+/// What things count as steps, by the time that they take. A tuple's member counts as one.
+pub const EXPRESSION_STEPS: usize = 3;
+pub const OPERATION_STEPS: usize = 4;
+pub const TABLE_ENTRY_STEPS: usize = 4;
+pub const CALL_STEPS: usize = 16;
+pub const CONSTANT_FUNCTION_STEPS: usize = 1000;
+/// Of a tuple, with those of the tuples in it.
+pub const MAX_MEMBERS: usize = 1_000_000;
 pub const MAX_INTEGER_BITS: u64 = 4096;

@@ -62,9 +62,10 @@ impl CCompiler {
 
     fn compile(&self, source: &str, mode: &[&str]) -> Result<Vec<u8>, Error> {
         let cannot_run = |cause| Error::Unavailable(format!("cannot run {}: {cause}", self.path.display()));
-        let directory = tempfile::TempDir::with_prefix("isobit-").map_err(cannot_run)?;
+        let cannot_write = |cause| Error::Unavailable(format!("cannot write in the temporary directory: {cause}"));
+        let directory = tempfile::TempDir::with_prefix("isobit-").map_err(cannot_write)?;
         let (input, output) = (directory.path().join("kernel.c"), directory.path().join("kernel.out"));
-        fs::write(&input, source).map_err(cannot_run)?;
+        fs::write(&input, source).map_err(cannot_write)?;
         let run = |threading: &[&str]| {
             let mut command = Command::new(&self.path);
             command.args(&self.flags).args(threading).arg(&input).arg("-o").arg(&output).args(mode);

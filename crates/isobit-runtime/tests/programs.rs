@@ -1,4 +1,4 @@
-//! Compiling, loading and running, where the test needs the machine's own help or hand-written code.
+//! Compiling, loading and running, where the test needs the machine's own help or code of its own.
 
 #![cfg(target_arch = "x86_64")]
 #![allow(unsafe_code)]

@@ -119,9 +119,9 @@ impl Check {
 }
 
 fn read_record(path: &Path) -> Result<Record, Failure> {
-    let record = std::fs::read_to_string(path)
+    let record = std::fs::read(path)
         .map_err(|error| error.to_string())
-        .and_then(|text| text.parse().map_err(|cause: BadRecord| cause.to_string()));
+        .and_then(|bytes| encoding_rs::UTF_8.decode(&bytes).0.parse().map_err(|cause: BadRecord| cause.to_string()));
     record.map_err(|cause| Failure::Input(format!("cannot read {}: {cause}", path.display())))
 }
 

@@ -67,7 +67,7 @@ impl Compilation {
         let (file, kernels) = (self.file.display(), module.kernel_names());
         let names = if kernels.is_empty() { module.helper_names() } else { kernels };
         match (&self.kernel, names.as_slice()) {
-            (Some(name), _) | (None, [name]) => Ok(module.kernel(name)?),
+            (Some(name), _) | (None, [name]) => Ok(module.kernel(&crate::arguments::identifier(name))?),
             (None, []) => Err(Failure::Input(format!("{file} has no function marked @ib.kernel or @ib.func"))),
             (None, _) => {
                 let names = names.join(", ");

@@ -1,7 +1,9 @@
 //! Tables of numbers as spreadsheets save them. What could be read in two ways is refused, with its line.
 
 use crate::failure::tell;
-use crate::values::{Literal, Numbers};
+use crate::values::{Literal, tabulate};
+use isobit::{Array, Scalar};
+use std::ops::Range;
 use std::path::Path;
 
 /// What programs write for a missing value. Such a cell is never taken for a heading.
@@ -21,19 +23,17 @@ struct Row {
 }
 
 /// Reads an array of `rank` 0, 1 or 2. With none given, one column or one row has rank 1.
-pub fn read(path: &Path, rank: Option<usize>) -> Result<Numbers, String> {
+pub fn read(path: &Path, element: Option<Scalar>, rank: Option<usize>) -> Result<Array, String> {
     let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
-    let (numbers, doubts) = parse(&encoding_rs::UTF_8.decode(&bytes).0, rank)?;
+    let table = Table::new(&encoding_rs::UTF_8.decode(&bytes).0)?;
+    drop(bytes);
+    let (array, doubts) = parse(&table, element, rank)?;
     doubts.iter().for_each(|doubt| tell("warning", format!("{}: {doubt}", path.display())));
-    Ok(numbers)
+    Ok(array)
 }
 
 /// Also gives a warning for each kind of skipped line that may have been meant as data.
-fn parse(text: &str, rank: Option<usize>) -> Result<(Numbers, Vec<String>), String> {
-    if text.contains('\0') {
-        return Err("this is not a text file; save it as CSV in UTF-8".into());
-    }
-    let table = Table::new(text);
+fn parse(table: &Table, element: Option<Scalar>, rank: Option<usize>) -> Result<(Array, Vec<String>), String> {
     let headings: Vec<Row> = table.rows().take_while(Row::is_heading).collect();
     let header = headings.last();
     let Some(first) = table.data().next() else {
@@ -47,22 +47,26 @@ fn parse(text: &str, rank: Option<usize>) -> Result<(Numbers, Vec<String>), Stri
         table.check_header(header, &first)?;
     }
     let decimal_comma = table.delimiter != b',' && table.uses_decimal_comma()?;
-    let (mut literals, mut lines) = (Vec::new(), Vec::new());
+    let (mut rows, mut widest, mut last_line, mut blank_line) = (0, Scalar::Bool, first.line, None);
     for row in table.data() {
         for column in 0..row.cells.len() {
-            literals.push(row.number(column, decimal_comma).map_err(|cause| first.if_header(&row, cause))?);
+            let number = row.number(column, decimal_comma).map_err(|cause| first.if_header(&row, cause))?;
+            widest = widest.max(number.natural_type());
         }
         if row.cells.len() != columns {
             let (line, count) = (row.line, row.cells.len());
             let hint = if table.may_be_one_column() { DECIMAL_COMMAS } else { "" };
             return Err(format!("line {line} has {}, but line {} has {columns}{hint}", values(count), first.line));
         }
-        lines.push(row.line);
+        blank_line = blank_line.or((row.line > last_line + 1).then_some(last_line + 1));
+        (rows, last_line) = (rows + 1, row.line);
     }
-    let gap = table.gap(header.map_or(0, |header| header.line), &lines, columns);
+    // Any gap in a single column may stand for a missing value. Spreadsheets leave empty rows below a wider table.
+    let (end, blank_line) = if columns == 1 { (u64::MAX, blank_line) } else { (last_line, None) };
+    let gap = table.empty_row(header.map_or(0, |header| header.line)..end).into_iter().chain(blank_line).min();
     let gap = gap.map(|line| format!("line {line} holds no number and is skipped; write nan for a missing value"));
     let doubts = [doubtful_heading(&headings).filter(|_| columns == 1), gap].into_iter().flatten().collect();
-    Ok((Numbers { shape: shape(lines.len(), columns, rank)?, literals, lines }, doubts))
+    Ok((table.to_array(element.unwrap_or(widest), &shape(rows, columns, rank)?, decimal_comma)?, doubts))
 }
 
 /// Above a single column, a value that is not a plain number, such as `about 1.5`, looks like a header.
@@ -83,10 +87,33 @@ fn delimiter(text: &str) -> u8 {
 }
 
 impl Table {
-    fn new(text: &str) -> Table {
+    fn new(saved: &str) -> Result<Table, String> {
+        if saved.contains('\0') {
+            return Err("this is not a text file; save it as CSV in UTF-8".into());
+        }
+        let mut text = String::new();
+        text.try_reserve_exact(saved.len()).map_err(|_| "there is not enough memory to read it")?;
         // The reader counts only line feeds. Python's `csv` module can double the carriage returns on Windows.
-        let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
-        Table { delimiter: delimiter(&text), text }
+        text.extend(saved.char_indices().filter_map(|(place, c)| match c {
+            '\r' if ["\r\n", "\r\r\n"].iter().any(|end| saved[place..].starts_with(end)) => None,
+            '\r' => Some('\n'),
+            _ => Some(c),
+        }));
+        Ok(Table { delimiter: delimiter(&text), text })
+    }
+
+    /// Of a table whose cells have all been found to be numbers.
+    fn to_array(&self, element: Scalar, shape: &[usize], decimal_comma: bool) -> Result<Array, String> {
+        let mut numbers = self.data().flat_map(|row| {
+            (0..row.cells.len()).filter_map(move |column| Some((row.line, row.number(column, decimal_comma).ok()?)))
+        });
+        let mut reached = None;
+        let array = tabulate(element, shape, |_| {
+            let (line, number) = numbers.next().expect("the shape counts the cells");
+            reached = Some(line);
+            number
+        });
+        array.map_err(|cause| reached.map_or(cause.clone(), |line| format!("line {line}: {cause}")))
     }
 
     /// The lines that are not blank, without trailing separators.
@@ -113,13 +140,9 @@ impl Table {
         self.rows().skip_while(Row::is_heading)
     }
 
-    /// The first line after `header` that may stand for missing values, given the lines that hold numbers. That is a
-    /// row of empty cells, or any gap in a single column. Spreadsheets leave empty rows below a wider table.
-    fn gap(&self, header: u64, lines: &[u64], columns: usize) -> Option<u64> {
-        let end = if columns == 1 { u64::MAX } else { *lines.last()? };
-        let empty = self.records().find(|row| row.cells.is_empty() && (header..end).contains(&row.line));
-        let blank = lines.windows(2).find(|pair| columns == 1 && pair[1] > pair[0] + 1);
-        empty.map(|row| row.line).into_iter().chain(blank.map(|pair| pair[0] + 1)).min()
+    /// The first of these lines that has only empty cells.
+    fn empty_row(&self, lines: Range<u64>) -> Option<u64> {
+        self.records().find(|row| row.cells.is_empty() && lines.contains(&row.line)).map(|row| row.line)
     }
 
     /// Whether each line reads as one number with a decimal comma, as a spreadsheet saves a single column.
@@ -205,7 +228,12 @@ impl Row {
     fn number(&self, column: usize, decimal_comma: bool) -> Result<Literal, String> {
         let cell = &self.cells[column];
         let plain = cell.replace('−', "-");
-        Literal::parse(&if decimal_comma { plain.replace(',', ".") } else { plain }).ok_or_else(|| {
+        let number = Literal::parse(&if decimal_comma { plain.replace(',', ".") } else { plain });
+        // Only a float is ever written as `-0`.
+        if number == Some(Literal::Integer(0)) && cell.starts_with(['-', '−']) {
+            return Ok(Literal::Float(-0.0));
+        }
+        number.ok_or_else(|| {
             let place = format!("line {}, column {}", self.line, column + 1);
             match cell {
                 "" => format!("{place} is empty; write nan for a missing value"),
@@ -242,6 +270,10 @@ fn values(count: usize) -> String {
 mod tests {
     use super::*;
 
+    fn parse(text: &str, rank: Option<usize>) -> Result<(Array, Vec<String>), String> {
+        super::parse(&Table::new(text)?, None, rank)
+    }
+
     #[test]
     fn a_table_reads_alike_however_it_was_saved() {
         for text in [
@@ -253,8 +285,8 @@ mod tests {
             "# a b\n1.5\t-2\n3\t4000\n",
         ] {
             let (table, _) = parse(text, Some(2)).unwrap();
-            assert_eq!(table.shape, [2, 2], "{text}");
-            assert_eq!(table.literals.iter().map(Literal::to_f64).collect::<Vec<_>>(), [1.5, -2.0, 3.0, 4000.0]);
+            assert_eq!(table.shape(), [2, 2], "{text}");
+            assert_eq!(table.numbers().map(|it| it.to_f64()).collect::<Vec<_>>(), [1.5, -2.0, 3.0, 4000.0]);
         }
     }
 

@@ -5,12 +5,13 @@ mod literal;
 mod random;
 mod syntax;
 
+pub use generators::tabulate;
 pub use literal::Literal;
 pub use random::uniform;
 pub use syntax::Expr;
 
 use crate::files::{csv, has_extension, npy};
-use generators::{generate, tabulate};
+use generators::generate;
 use isobit::{Array, Number, Scalar};
 use std::path::Path;
 
@@ -29,14 +30,6 @@ pub enum Input {
 pub struct Wanted {
     pub element: Scalar,
     pub rank: usize,
-}
-
-/// Written numbers in row-major order.
-pub struct Numbers {
-    pub shape: Vec<usize>,
-    pub literals: Vec<Literal>,
-    /// For a table, the line of each row.
-    pub lines: Vec<u64>,
 }
 
 /// Reads the value of the parameter `name`. A `.npy` file keeps its own type, unless it stands inside another.
@@ -60,15 +53,14 @@ pub fn read(name: &str, text: &str, wanted: Option<Wanted>) -> Result<Input, Str
             }
         }
     } else if has_extension(path, "csv") || has_extension(path, "tsv") {
-        let table = csv::read(path, wanted.map(|wanted| wanted.rank)).map_err(in_file)?;
-        table.to_array(element).map_err(in_file)?
+        csv::read(path, element, wanted.map(|wanted| wanted.rank)).map_err(in_file)?
     } else {
         match Expr::parse(text).map_err(|cause| explain_syntax(text, cause))? {
             Expr::Number(literal) if element.is_none() => {
                 return literal.convert(literal.natural_type()).map(Input::Weak);
             }
             Expr::Call(function, arguments) => generate(&function, &arguments, element, name)?,
-            nested => Numbers::from_nested(nested)?.to_array(element)?,
+            nested => nested_array(nested, element)?,
         }
     };
     Ok(Input::from(array))
@@ -113,45 +105,31 @@ fn convert(array: &Array, element: Scalar) -> Result<Array, String> {
     tabulate(element, array.shape(), |_| numbers.next().expect("the shapes are equal").into())
 }
 
-impl Numbers {
-    fn from_nested(nested: Expr) -> Result<Numbers, String> {
-        let mut shape = Vec::new();
-        let mut level = vec![nested];
-        while let Some(Expr::List(first)) = level.first() {
-            let length = first.len();
-            let mut inner = Vec::new();
-            for expr in level {
-                match expr {
-                    Expr::List(items) if items.len() == length => inner.extend(items),
-                    Expr::List(items) => {
-                        return Err(format!("the rows differ in length: {length} and {}", items.len()));
-                    }
-                    _ => return Err("a number stands beside a list".into()),
+/// With no type given, it is the one that `np.array` would choose.
+fn nested_array(nested: Expr, element: Option<Scalar>) -> Result<Array, String> {
+    let mut shape = Vec::new();
+    let mut level = vec![nested];
+    while let Some(Expr::List(first)) = level.first() {
+        let length = first.len();
+        let mut inner = Vec::new();
+        for expr in level {
+            match expr {
+                Expr::List(items) if items.len() == length => inner.extend(items),
+                Expr::List(items) => {
+                    return Err(format!("the rows differ in length: {length} and {}", items.len()));
                 }
+                _ => return Err("a number stands beside a list".into()),
             }
-            shape.push(length);
-            level = inner;
         }
-        let literal = |expr| match expr {
-            Expr::Number(literal) => Ok(literal),
-            Expr::List(_) => Err("a list stands beside a number"),
-            _ => Err("a list may hold only numbers and lists"),
-        };
-        let literals = level.into_iter().map(literal).collect::<Result<_, _>>()?;
-        Ok(Numbers { shape, literals, lines: Vec::new() })
+        shape.push(length);
+        level = inner;
     }
-
-    /// With no type given, it is the one that `np.array` would choose.
-    fn to_array(&self, element: Option<Scalar>) -> Result<Array, String> {
-        let widest = || self.literals.iter().map(Literal::natural_type).max().unwrap_or(Scalar::F64);
-        let mut reached = 0;
-        let element_at = |position: usize| {
-            reached = position;
-            self.literals[position].clone()
-        };
-        tabulate(element.unwrap_or_else(widest), &self.shape, element_at).map_err(|cause| match self.lines.len() {
-            0 => cause,
-            rows => format!("line {}: {cause}", self.lines[reached * rows / self.literals.len()]),
-        })
-    }
+    let literal = |expr| match expr {
+        Expr::Number(literal) => Ok(literal),
+        Expr::List(_) => Err("a list stands beside a number"),
+        _ => Err("a list may hold only numbers and lists"),
+    };
+    let literals: Vec<Literal> = level.into_iter().map(literal).collect::<Result<_, _>>()?;
+    let widest = || literals.iter().map(Literal::natural_type).max().unwrap_or(Scalar::F64);
+    tabulate(element.unwrap_or_else(widest), &shape, |position| literals[position].clone())
 }

@@ -1,4 +1,4 @@
-//! Compiles and runs hand-built IR, and compares its bits with those of `eval` and the interpreter.
+//! Compiles and runs IR that is built directly, and compares its bits with those of `eval` and the interpreter.
 //!
 //! `ISOBIT_LLVM` and `CC` choose other compilers to try.
 

@@ -21,6 +21,7 @@ pub struct Arrays {
     origins: Vec<Origin>,
     /// As `Kernel::local_arrays`.
     pub locals: Vec<(isobit_ir::Name, Value)>,
+    local_roots: FxHashSet<Value>,
     pub snapshots: Vec<Snapshot>,
     pub reshaped_copies: Vec<ReshapedCopy>,
     /// The accesses of each finished `for` and `while` that runs in order.
@@ -152,7 +153,7 @@ impl Lowerer<'_> {
     pub(super) fn named_array(&mut self, slot: Slot, view: &View, alone: bool) -> View {
         let was_named = std::mem::replace(&mut self.arrays.origins[view.array].is_named, true);
         let is_made = self.b.producer(view.root).is_some_and(|data| matches!(data.op, Op::Alloc(_)));
-        if !was_named && is_made && self.arrays.locals.iter().rev().all(|&(_, root)| root != view.root) {
+        if !was_named && is_made && self.arrays.local_roots.insert(view.root) {
             self.arrays.locals.push((self.variables[slot].name.clone(), view.root));
         }
         let owner = Some(slot).filter(|_| alone && view.whole && !was_named);

@@ -9,6 +9,7 @@ use crate::exact;
 use crate::syntax::{Argument, Call, Comparison, Expr, ExprKind, Span};
 use isobit_ir::Name;
 use std::fmt::Display;
+use unicode_normalization::UnicodeNormalization;
 
 /// What a function takes.
 pub struct Signature<'s> {
@@ -181,7 +182,8 @@ impl Lowerer<'_> {
     }
 
     fn dims(&mut self, names: &Expr) -> Result<Item> {
-        let text = self.text(names)?;
+        // The parser spells variables in this form.
+        let text: String = self.text(names)?.nfkc().collect();
         let names = text.split([' ', ',']).filter(|name| !name.is_empty());
         if let Some(name) = names.clone().find(|name| !is_identifier(name)) {
             return Err(self.fail(

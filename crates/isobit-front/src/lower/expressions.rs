@@ -7,7 +7,7 @@ use super::types::{Dtype, Ty};
 use super::variables::State;
 use super::views::View;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::MAX_NESTING;
+use crate::limits::{MAX_MEMBERS, MAX_NESTING};
 use crate::syntax::{Comparison, Connective, Expr, ExprKind, Link, UnaryOp};
 use isobit_ir::{Op, Region, Value};
 
@@ -83,6 +83,10 @@ impl Lowerer<'_> {
         self.spend(tuple.weight())?;
         if tuple.as_tuple().is_some_and(|tuple| tuple.depth > MAX_NESTING) {
             return Err(self.fail("this tuple nests deeper than the limit of 200", "use a flat tuple"));
+        }
+        if tuple.as_tuple().is_some_and(|tuple| tuple.weight > MAX_MEMBERS) {
+            let message = "this tuple passes the limit of a million members, with those of the tuples in it";
+            return Err(self.fail(message, "pass the numbers as an array"));
         }
         Ok(tuple)
     }

@@ -6,6 +6,7 @@ use super::library::{Builtin, Elementwise};
 use super::types::{Kind, Ty};
 use crate::diagnostic::Result;
 use crate::exact;
+use crate::limits::CONSTANT_FUNCTION_STEPS;
 use crate::numerics::{Accuracy, Level, Rounding};
 use crate::resolved::Precision;
 use crate::scope::Library;
@@ -166,7 +167,7 @@ impl Lowerer<'_> {
     fn math(&mut self, builtin: &Builtin, name: &'static str, operands: &[Number]) -> Result<Number> {
         if let Some(constants) = self.float_constants(operands).filter(|_| name != "sqrt") {
             // About what a function in big numbers costs.
-            self.spend(100)?;
+            self.spend(CONSTANT_FUNCTION_STEPS)?;
             return Ok(Number::Float(exact::function(name, &constants)));
         }
         let (values, ty) = self.floats(builtin, operands)?;

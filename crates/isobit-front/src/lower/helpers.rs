@@ -7,7 +7,7 @@ use super::settings::{Request, Role};
 use super::types::Ty;
 use super::variables::{FLAGS, Hidden, State};
 use crate::diagnostic::Result;
-use crate::limits::MAX_NESTING;
+use crate::limits::{CALL_STEPS, MAX_NESTING};
 use crate::scope::Definition;
 use crate::syntax::{Argument, FunctionDef};
 use isobit_ir::Location;
@@ -114,7 +114,7 @@ impl Lowerer<'_> {
 
     /// Declares the function's variables in the current frame, which is new.
     pub(super) fn open_function(&mut self, function: &Arc<FunctionDef>, returns: Option<Item>) -> Result<()> {
-        self.spend(function.locals.len())?;
+        self.spend(CALL_STEPS + function.locals.len())?;
         let no = Item::computed(self.b.bool(false), Ty::BOOL);
         for _ in FLAGS {
             self.variables.declare(function.name.clone(), State::Set(no.clone()));

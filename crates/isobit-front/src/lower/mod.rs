@@ -55,7 +55,7 @@ pub use settings::{Role, has_role};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::independence::{Access, Grid};
-use crate::limits::{MAX_DEPTH, MAX_OPERATIONS, MAX_STEPS};
+use crate::limits::{EXPRESSION_STEPS, MAX_DEPTH, MAX_OPERATIONS, MAX_STEPS, OPERATION_STEPS};
 use crate::numerics::Settings;
 use crate::resolved::Operation;
 use crate::scope::Context;
@@ -259,7 +259,7 @@ impl<'i> Lowerer<'i> {
 
     /// Runs `lower` one level deeper. All unbounded recursion comes through here.
     fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.spend(1)?;
+        self.spend(EXPRESSION_STEPS)?;
         if self.depth == MAX_DEPTH {
             let message = "branches, calls and constants nest deeper here than the limit of 10,000";
             return Err(self.fail(message, "look values up in a table, and make sure that no import leads to itself"));
@@ -272,7 +272,8 @@ impl<'i> Lowerer<'i> {
 
     fn spend(&mut self, steps: usize) -> Result<()> {
         self.inference.steps += steps;
-        if self.inference.steps > MAX_STEPS || self.b.inst_count() > MAX_OPERATIONS {
+        let operations = self.b.inst_count();
+        if self.inference.steps + OPERATION_STEPS * operations > MAX_STEPS || operations > MAX_OPERATIONS {
             let message = "the kernel passes the limit of a million operations, with its helpers inlined";
             return Err(self.fail(message, "use loops for what repeats, or split the kernel"));
         }

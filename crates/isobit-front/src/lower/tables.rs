@@ -7,6 +7,7 @@ use super::types::{Dtype, Kind, Ty};
 use super::variables::Occurrence;
 use super::views::subscripts;
 use crate::diagnostic::Result;
+use crate::limits::TABLE_ENTRY_STEPS;
 use crate::syntax::{Expr, ExprKind};
 use isobit_ir::{Op, Prim, Scalar, Table, Value};
 use rustc_hash::FxHashMap;
@@ -62,7 +63,8 @@ pub fn rectangular_shape(item: &Item) -> Option<Vec<usize>> {
 impl Lowerer<'_> {
     /// `np.array(…)` of real constants, unless it is written later.
     pub(super) fn literal_table(&mut self, entries: &Item, dtype: Option<Dtype>) -> Result<Option<Item>> {
-        let found = rectangular_shape(entries).zip(self.constant_leaves(entries));
+        let numbers = self.constant_leaves(entries)?;
+        let found = rectangular_shape(entries).zip(numbers);
         let made = self.frame().function.as_ref().map(|_| self.occurrence());
         let is_written = made.is_some_and(|made| self.inference.eager.contains(&made));
         let Some((shape, numbers)) = found.filter(|_| !is_written && dtype.is_none_or(|dtype| !dtype.is_complex))
@@ -87,17 +89,17 @@ impl Lowerer<'_> {
         })
     }
 
-    fn constant_leaves(&self, item: &Item) -> Option<Vec<Number>> {
+    fn constant_leaves(&mut self, item: &Item) -> Result<Option<Vec<Number>>> {
+        self.spend(TABLE_ENTRY_STEPS * item.weight())?;
         let leaves = item.leaves().into_iter().map(|leaf| match leaf {
             Item::Number(Number::Computed(value, _)) if self.b.constant(*value).is_none() => None,
             Item::Number(number) => Some(number.clone()),
             _ => None,
         });
-        leaves.collect()
+        Ok(leaves.collect())
     }
 
     fn table(&mut self, numbers: &[Number], ty: Ty, shape: Vec<usize>) -> Result<TableView> {
-        self.spend(numbers.len())?;
         let mut entries = vec![0; numbers.len().next_power_of_two()];
         for (entry, number) in entries.iter_mut().zip(numbers) {
             let value = self.convert(number, ty.scalar);
@@ -271,7 +273,7 @@ impl Lowerer<'_> {
         }
         let item = Item::Tuple(tuple.clone());
         let mut view = None;
-        if let Some((shape, numbers)) = rectangular_shape(&item).zip(self.constant_leaves(&item)) {
+        if let Some((numbers, shape)) = self.constant_leaves(&item)?.zip(rectangular_shape(&item)) {
             let mut types = vec![Ty::BOOL; numbers.len() / shape[0]];
             for row in numbers.chunks(types.len()) {
                 for (ty, number) in types.iter_mut().zip(row) {

@@ -70,10 +70,15 @@ fn a_kernel_past_a_limit_is_refused_by_name() {
             (format!("def k(a: int):\n{}", lines(20_000, |_| " if a: return".into())), "limit of 10,000"),
             (
                 format!("def k(a: int):\n t0 = a\n{}", lines(60, |i| format!(" t{} = t{i}, t{i}", i + 1))),
-                "a million operations",
+                "a million members",
             ),
             (helpers(300, "#"), "limit of 200"),
             (helpers(40, "# + # + a * a * a * a * a * a * a"), "a million operations"),
+            (helpers(60, "step0(#) if # else a"), "a million operations"),
+            (
+                format!("T0 = 1, 2\n{}def k(a: int): return T22[a]", lines(22, |i| format!("T{} = T{i}, T{i}", i + 1))),
+                "a million members",
+            ),
             (returning("1 << 4096".into()), "4,096 bits"),
             (returning("9 ** 9 ** 9".into()), "4,096 bits"),
             (returning("9".repeat(1_000_000)), "4,096 bits"),

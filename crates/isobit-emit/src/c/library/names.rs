@@ -10,7 +10,8 @@ const KEYWORDS: &str = "alignas alignof asm auto bool case catch char concept co
 /// Functions of the C library that emitted code calls, or that its headers declare and few programs could do without.
 const TAKEN: &str = "abort abs bsearch calloc ceil ceilf div exit floor floorf fma fmaf free index main malloc memcmp \
     memcpy memmove memset printf puts qsort rand random realloc rename rint rintf snprintf sqrt sqrtf system \
-    trunc truncf atof atoi atol getc getchar getenv labs ldiv llabs putc putchar remove rewind strtod strtof vsnprintf";
+    trunc truncf atof atoi atol getc getchar getenv labs ldiv llabs putc putchar remove rewind strtod strtof vsnprintf \
+    fclose fflush fgets fopen fprintf fputs fread fwrite memchr scanf sprintf strcat strchr strcmp strcpy strlen strstr";
 
 const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt copysign cos cosh cospi erf erfc exp exp10 exp2 expm1 \
     fabs fdim fmax fmin fmod frexp gamma hypot j0 j1 jn ldexp lgamma log log10 log1p log2 logb modf nextafter pow \
@@ -28,8 +29,8 @@ fn is_reserved(name: &str) -> bool {
     let is_macro = |suffix| name.ends_with(suffix) && !name.contains(|c: char| c.is_ascii_lowercase());
     let is_type = name
         .strip_suffix("_t")
-        .is_some_and(|stem| stem.contains("int") || ["size", "ptrdiff", "wchar"].contains(&stem));
-    is_among(KEYWORDS, name) || is_type || ["_MAX", "_MIN"].into_iter().any(is_macro)
+        .is_some_and(|stem| stem.contains("int") || stem.contains("char") || ["size", "ptrdiff"].contains(&stem));
+    is_among(KEYWORDS, name) || is_type || ["_MAX", "_MIN", "_WIDTH"].into_iter().any(is_macro)
 }
 
 fn is_among(names: &str, name: &str) -> bool {
@@ -40,6 +41,8 @@ fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         && !name.starts_with("isobit_")
+        // These belong to the compiler, as `_Bool` and `__LINE__` do.
+        && !name.strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_ascii_uppercase()))
 }
 
 /// Whether a function may be exported under the name, and any warning. The error is the reason.
