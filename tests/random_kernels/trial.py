@@ -19,7 +19,7 @@ from random_kernels.case import POISON, Case
 # CPython takes part in calls of up to this many iterations.
 PLAIN_ITERATIONS = 700
 PLAIN_NAMES = set(vars(plain_python.stand_in()))
-UNLIKE_NUMPY = re.compile(r"\*\*| @ |np\.(sum|mean)|saturate=")
+UNLIKE_NUMPY = re.compile(r"\*\*| @ |np\.(sum|mean)|saturate=|accuracy=|\dj\b")
 
 # What a kernel returns and then its array arguments, or None if it stops.
 Results = list[np.ndarray] | None
