@@ -6,7 +6,7 @@ use super::{Array, Position};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::independence::may_be_one_array;
 use crate::lower::Lowerer;
-use isobit_ir::{Op, Value};
+use isobit_ir::Value;
 
 #[derive(Clone)]
 pub struct Mask {
@@ -74,12 +74,8 @@ impl Lowerer<'_> {
 
     /// In a trial that has read a mask, which NumPy would have read before the access `since`.
     fn check_mask_unwritten(&self, since: usize) -> Result<()> {
-        let mut roots = vec![];
-        self.b.walk(self.b.current(), &mut |inst| {
-            roots.extend((self.b[inst].op == Op::Load).then(|| self.b[inst].args[0]));
-        });
-        let mut writes = self.accesses.iter().skip(since).filter(|access| access.kind.writes());
-        if !writes.any(|write| roots.iter().any(|&root| may_be_one_array(&self.b, write.root, root))) {
+        let writes = || self.accesses.iter().skip(since).filter(|access| access.kind.writes());
+        if self.loads(|root| writes().any(|write| may_be_one_array(&self.b, write.root, root))).is_empty() {
             return Ok(());
         }
         Err(self.fail("the mask is written between two of its uses here", "write the mask in a statement of its own"))

@@ -136,15 +136,18 @@ impl Lowerer<'_> {
         })
     }
 
-    /// In a trial: the operands of its loads from what may be this view's array.
-    fn loads_from(&self, view: &View) -> Vec<Vec<Value>> {
+    /// In a trial: the operands of its loads from the roots that are `wanted`.
+    pub(super) fn loads(&self, wanted: impl Fn(Value) -> bool) -> Vec<Vec<Value>> {
         let mut loads = vec![];
         self.b.walk(self.b.current(), &mut |inst| {
             let data = &self.b[inst];
-            loads
-                .extend((data.op == Op::Load && self.may_overlap(data.args[0], view.root)).then(|| data.args.to_vec()));
+            loads.extend((data.op == Op::Load && wanted(data.args[0])).then(|| data.args.to_vec()));
         });
         loads
+    }
+
+    fn loads_from(&self, view: &View) -> Vec<Vec<Value>> {
+        self.loads(|root| self.may_overlap(root, view.root))
     }
 
     pub fn reads_from(&mut self, array: &Array, view: &View) -> Result<bool> {
